@@ -1,0 +1,1 @@
+"""The classifier, its automatic choice, its explanations and its file."""

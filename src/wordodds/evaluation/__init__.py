@@ -1,0 +1,1 @@
+"""Evaluations, sweeps and the data check."""

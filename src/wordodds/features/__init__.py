@@ -1,0 +1,1 @@
+"""TF-IDF, LSI and LDA."""

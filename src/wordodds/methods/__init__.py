@@ -1,0 +1,1 @@
+"""Count tables, naive Bayes, the linear solver and the scorer."""

@@ -1,0 +1,1 @@
+"""Tokens, vocabularies, n-grams, pruning and the document-term matrix."""

@@ -1,0 +1,1 @@
+"""Splits, held-out scores, metrics and calibration."""
