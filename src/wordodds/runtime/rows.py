@@ -60,11 +60,16 @@ class Rows(NamedTuple):
         width = int(renumber.max(initial=-1)) + 1 if width is None else width
         return Rows(starts, columns[:size], values[:size], width)
 
-    def column_totals(self, rows: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def row_totals(self) -> np.ndarray:
+        totals = np.empty(self.height)
+        _add_rows(self.starts, self.values, totals)
+        return totals
+
+    def column_totals(self, rows: np.ndarray | None = None, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Over the given rows, each column's sum, and the number of rows that have it."""
         rows = np.arange(self.height) if rows is None else np.require(rows, np.int64, "CW")
         totals = np.zeros((self.width, 2))
-        _add_columns(self.starts, self.columns, self.values, rows, totals)
+        _add_columns(self.starts, self.columns, self.values, rows, np.empty(0) if weights is None else weights, totals)
         return totals[:, 0].copy(), totals[:, 1].copy()
 
 
@@ -138,9 +143,19 @@ def _select(
 
 @kernel
 def _add_columns(
-    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, rows: np.ndarray, totals: np.ndarray
+    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, rows: np.ndarray, weights: np.ndarray, totals: np.ndarray
 ) -> None:
     for place in range(len(rows)):
+        weight = weights[rows[place]] if len(weights) else 1.0
         for at in range(np.uint64(starts[rows[place]]), np.uint64(starts[rows[place] + 1])):
-            totals[columns[at], 0] += values[at]
-            totals[columns[at], 1] += 1
+            totals[columns[at], 0] += weight * values[at]
+            totals[columns[at], 1] += weight
+
+
+@kernel
+def _add_rows(starts: np.ndarray, values: np.ndarray, totals: np.ndarray) -> None:
+    for row in range(len(totals)):
+        total = 0.0
+        for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            total += values[at]
+        totals[row] = total

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from itertools import islice, pairwise
 from typing import TypeVar
 
@@ -45,7 +45,22 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return [function(item) for item in items]
     if _pool is None:
         _pool = ThreadPoolExecutor(thread_count(), "wordodds", lambda: setattr(_local, "in_pool", True))
-    return list(_pool.map(function, items))
+    stopped = threading.Event()
+
+    def run(item: T) -> R:
+        _local.stopped = stopped
+        return function(item)
+
+    try:
+        return list(_pool.map(run, items))
+    finally:
+        stopped.set()
+
+
+def check_stopped() -> None:
+    """End a long task whose caller has gone, after an error or Ctrl-C."""
+    if hasattr(_local, "stopped") and _local.stopped.is_set():
+        raise CancelledError
 
 
 def read_ahead(items: Iterable[T]) -> Iterator[T]:

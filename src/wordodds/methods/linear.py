@@ -1,0 +1,141 @@
+"""The linear methods: an SVM, logistic regression and NBSVM, all on the one solver."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+
+from wordodds.features.tfidf import BINARY, COUNTS
+from wordodds.methods.method import Method
+from wordodds.methods.scorer import IMPOSSIBLE, Block
+from wordodds.methods.solver import HINGE, LOGISTIC, solve
+from wordodds.methods.targets import Targets
+from wordodds.methods.weights import join_classes, largest
+from wordodds.runtime.errors import positive_number, share, whole_number
+from wordodds.runtime.machine import LANES
+from wordodds.runtime.memory import memory_budget
+from wordodds.runtime.rows import Rows
+from wordodds.runtime.threads import parallel_map
+
+MOST_DENSE_WEIGHTS = 24_000_000
+MOST_SPARSE_WEIGHTS = 6_000_000
+
+
+class LinearMethod(Method):
+    """`c` is the cost of a training error against the size of the weights: smaller is smoother."""
+
+    weighting, precision = "tfidf", np.float32
+    loss: ClassVar[int] = HINGE
+    usual_c: ClassVar[float] = 1.0
+    tf: ClassVar[int] = COUNTS
+
+    def __init__(
+        self,
+        c: float | None = None,
+        *,
+        class_weight: Any = None,
+        tolerance: float = 0.03,
+        max_passes: int = 100,
+        seed: int = 0,
+    ) -> None:
+        self.c, self.class_weight = c, class_weight
+        self.tolerance, self.max_passes, self.seed = tolerance, max_passes, seed
+
+    def check(self) -> None:
+        super().check()
+        positive_number("c", self.usual_c if self.c is None else self.c)
+        positive_number("tolerance", self.tolerance)
+        whole_number("max_passes", self.max_passes)
+        whole_number("seed", self.seed, 0)
+
+    def learn(self, features: Rows, targets: Targets, classes: np.ndarray) -> tuple[Block, np.ndarray]:
+        targets = self._class_weighted(targets, classes)
+        if self.tf == BINARY:
+            features = features._replace(values=np.ones(len(features.values), np.float32))
+        costs = np.full(features.height, self.usual_c if self.c is None else self.c)
+        costs = np.clip(costs * (1 if targets.weights is None else targets.weights), 0, 1e12).astype(np.float32)
+        costs[costs < 1e-12] = 0
+        # Two classes need one boundary, learned for the second.
+        wanted = np.arange(int(len(classes) == 2 and targets.sets is None), len(classes))
+        rows, members = targets.members()
+        solver = self._solver(features, targets, costs)
+        sparse = features.width * len(wanted) > min(MOST_DENSE_WEIGHTS, memory_budget() // 40)
+
+        def learn_some(some: np.ndarray) -> tuple[np.ndarray | Rows, np.ndarray]:
+            signs, mine = np.full((features.height, len(some)), -1, np.int8), (members >= some[0]) & (members <= some[-1])
+            signs[rows[mine], members[mine] - some[0]] = 1
+            table = solver(signs)
+            most = min(MOST_SPARSE_WEIGHTS, memory_budget() // 160) * len(some) // len(wanted)
+            return largest(table[:-1], most) if sparse and len(wanted) > 1 else table[:-1], table[-1].copy()
+
+        weights, biases = zip(*parallel_map(learn_some, np.array_split(wanted, -(-len(wanted) // LANES))), strict=True)
+        bias = np.zeros(len(classes))
+        bias[wanted] = np.concatenate(biases)
+        bias[targets.sizes() == 0] = IMPOSSIBLE
+        return Block(join_classes(weights), tf=self.tf), bias
+
+    def _solver(self, features: Rows, targets: Targets, costs: np.ndarray) -> Callable[..., np.ndarray]:
+        """A function from some classes' signs to their weights and bias."""
+        limits = (self.tolerance, self.max_passes, self.seed)
+        return lambda signs, scales=None: solve(features, signs, costs, self.loss, scales, *limits)
+
+
+class LinearSVM(LinearMethod):
+    """A linear support vector machine with the squared hinge loss. `c` defaults to 1."""
+
+    name = "svm"
+
+
+class LogisticRegression(LinearMethod):
+    """Logistic regression with an L2 penalty, one class against the rest. `c` defaults to 10."""
+
+    name, loss, usual_c = "logistic", LOGISTIC, 10.0
+
+
+class NBSVM(LinearMethod):
+    """An SVM on presence scaled by naive Bayes log-count ratios (Wang and Manning, 2012).
+
+    Its weights are `beta` of the SVM's and the rest their mean size, which leans the model toward naive Bayes.
+    """
+
+    name, weighting, tf = "nbsvm", "binary", BINARY
+
+    def __init__(
+        self,
+        c: float | None = None,
+        *,
+        beta: float = 0.25,
+        smoothing: float | None = None,
+        class_weight: Any = None,
+        tolerance: float = 0.03,
+        max_passes: int = 100,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(c, class_weight=class_weight, tolerance=tolerance, max_passes=max_passes, seed=seed)
+        self.beta, self.smoothing = beta, smoothing
+
+    def check(self) -> None:
+        super().check()
+        share("beta", self.beta)
+        positive_number("smoothing", 1 if self.smoothing is None else self.smoothing)
+
+    def _solver(self, features: Rows, targets: Targets, costs: np.ndarray) -> Callable[..., np.ndarray]:
+        plain, beta = super()._solver(features, targets, costs), self.beta
+        k = float(np.clip(1 if self.smoothing is None else self.smoothing, 1e-20, 1e20))
+        everywhere = features.column_totals(weights=targets.weights)[1].astype(np.float32)
+
+        def solve_scaled(signs: np.ndarray) -> np.ndarray:
+            ratios = np.empty((features.width, signs.shape[1]), np.float32)
+            for lane, mine in enumerate(signs.T > 0):
+                inside = features.column_totals(np.flatnonzero(mine), targets.weights)[1].astype(np.float32)
+                inside, outside = inside + np.float32(k), np.maximum(everywhere - inside, 0) + np.float32(k)
+                ratios[:, lane] = np.log(inside / outside * np.float32(outside.sum(dtype=float) / inside.sum(dtype=float)))
+            table = plain(signs, ratios)
+            if beta < 1:
+                sizes = np.abs(np.divide(table[:-1], ratios, out=np.zeros_like(ratios), where=ratios != 0))
+                ratios *= ((1 - beta) * sizes.mean(axis=0, dtype=float)).astype(np.float32)
+                table *= np.float32(beta)
+                table[:-1] += ratios
+            return table
+
+        return solve_scaled

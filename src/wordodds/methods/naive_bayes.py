@@ -1,0 +1,187 @@
+"""Naive Bayes: a variant is only what it counts and how the counts become weights.
+
+A weight is split into a part `shared` by all of a class's terms, which is the weight of a term that the class never
+had, and an `excess` for the terms that it did. So the weights are as sparse as the counts. With n a term's count in
+the class, k the smoothing and V the number of terms:
+
+multinomial  ln (n + k) / (class total + kV)                       McCallum and Nigam, 1998
+Bernoulli    ln p / (1 - p), p = (n + k) / (class documents + 2k)  the same; Σ ln (1 - p) goes in the bias
+complement   -ln (term total - n + k) / (others' total + kV)       Rennie et al., 2003; less a part common to all classes
+"""
+
+import math
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from wordodds.features.tfidf import BINARY, COUNTS
+from wordodds.methods.method import Method
+from wordodds.methods.scorer import IMPOSSIBLE, Block
+from wordodds.methods.targets import Targets, per_class
+from wordodds.runtime.errors import WordoddsError, one_of, positive_number
+from wordodds.runtime.kernels import inline, kernel
+from wordodds.runtime.rows import Rows
+from wordodds.runtime.threads import even_ranges, parallel_map
+from wordodds.text.counts import cells_of
+
+u64 = np.uint64
+MULTINOMIAL, BERNOULLI, COMPLEMENT = range(3)
+
+
+class NaiveBayes(Method):
+    """`smoothing` is added to every count. `priors` is "learned", "uniform", or a share for each class."""
+
+    variant: ClassVar[int]
+    weighting = "counts"
+
+    def __init__(self, smoothing: float | None = None, *, priors: Any = None, class_weight: Any = None) -> None:
+        self.smoothing, self.priors, self.class_weight = smoothing, priors, class_weight
+
+    @property
+    def k(self) -> float:
+        # Past 1e100 every weight is zero to the last bit, and kV could overflow.
+        return min(positive_number("smoothing", 1 if self.smoothing is None else self.smoothing), 1e100)
+
+    def check(self) -> None:
+        super().check()
+        _ = self.k
+        if isinstance(self.priors, str):
+            one_of("priors", self.priors, ("learned", "uniform"))
+
+    def fixed_priors(self, classes: np.ndarray) -> np.ndarray:
+        """The log of each class's prior, or an empty array if they are to be learned."""
+        priors = ("uniform" if self.variant == COMPLEMENT else "learned") if self.priors is None else self.priors
+        if isinstance(priors, str):
+            return np.empty(0) if priors == "learned" else np.full(len(classes), -math.log(len(classes)))
+        shares = per_class("priors", priors, classes, None)
+        return np.log(shares / shares.sum())
+
+    def learn(self, features: Rows, targets: Targets, classes: np.ndarray) -> tuple[Block, np.ndarray]:
+        if features.values.min(initial=0) < 0:
+            raise WordoddsError("Naive Bayes counts, so it cannot take negative values. Use a linear method for them.")
+        targets = self._class_weighted(targets, classes)
+        cells, presence = cells_of(features, targets.codes, targets.weights), self.variant == BERNOULLI
+        table = Rows(cells.starts, cells.classes, cells.docs if presence else cells.counts, len(classes))
+        block, bias = self.from_counts(table, targets.sizes(), classes)
+        return replace(block, tf=BINARY if presence else COUNTS), bias
+
+    def from_counts(self, table: Rows, class_docs: np.ndarray, classes: np.ndarray) -> tuple[Block, np.ndarray]:
+        """Weights and bias from a table of terms by classes."""
+        terms, width = table.height, 1 if len(classes) == 2 else len(classes)
+        dense = terms * width <= 2 * len(table.values) + terms
+        weights = np.empty(terms * width if dense else len(table.values))
+
+        def weigh(run: tuple[int, int]) -> np.ndarray:
+            sums = np.zeros((2, len(classes)))
+            _weigh_cells(*table[:3], *run, self.variant, self.k, class_docs, width if dense else 0, weights, sums)
+            return sums
+
+        totals, absent = np.sum(parallel_map(weigh, even_ranges(table.starts, 1 << 17)), axis=0)
+        shared, bias = np.empty((2, len(classes)))
+        _weigh_classes(self.variant, self.k, terms, totals, absent, class_docs, self.fixed_priors(classes), shared, bias)
+        shaped = weights.reshape(terms, width) if dense else table._replace(values=weights)
+        return Block(shaped, np.diff(shared) if width == 1 else shared), bias
+
+
+class MultinomialNB(NaiveBayes):
+    """Naive Bayes on how often each term occurs."""
+
+    name, variant = "multinomial", MULTINOMIAL
+
+
+class BernoulliNB(NaiveBayes):
+    """Naive Bayes on which terms occur. The terms that a document lacks count as evidence too."""
+
+    name, variant, weighting = "bernoulli", BERNOULLI, "binary"
+
+
+class ComplementNB(NaiveBayes):
+    """Naive Bayes on the counts of all the other classes, which suits uneven classes. Priors default to uniform."""
+
+    name, variant = "complement", COMPLEMENT
+
+
+@inline
+def log_ratio(above: float, below: float) -> float:
+    ratio = above / below
+    return math.log(ratio) if 0 < ratio < math.inf else math.log(above) - math.log(below)
+
+
+@inline
+def absence(count: float, class_docs: float, k: float) -> float:
+    """Bernoulli's ln (1 - p), less that of a term which the class never had."""
+    return log_ratio(max(class_docs - count, 0.0) + k, class_docs + k)
+
+
+@inline
+def excess(variant: int, count: float, term_total: float, class_docs: float, k: float) -> float:
+    if variant == COMPLEMENT:
+        return log_ratio(term_total + k, max(term_total - count, 0.0) + k)
+    return log_ratio(count + k, k) - (absence(count, class_docs, k) if variant == BERNOULLI else 0.0)
+
+
+@inline
+def weigh_classes(
+    variant: int,
+    k: float,
+    terms: int,
+    totals: np.ndarray,
+    absent: np.ndarray,
+    class_docs: np.ndarray,
+    priors: np.ndarray,
+    shared: np.ndarray,
+    bias: np.ndarray,
+) -> None:
+    """Fill `shared` and `bias`. `absent` is each class's sum of `absence`."""
+    everything = documents = 0.0
+    for label in range(len(bias)):
+        everything, documents = everything + totals[label], documents + class_docs[label]
+    for label in range(len(bias)):
+        docs, smoothed = class_docs[label], k * max(terms, 1)
+        bias[label] = IMPOSSIBLE if docs <= 0 else priors[label] if len(priors) else log_ratio(docs, documents)
+        if variant == MULTINOMIAL:
+            shared[label] = -log_ratio(totals[label] + smoothed, k)
+        elif variant == COMPLEMENT:
+            shared[label] = log_ratio(max(everything - totals[label], 0.0) + smoothed, everything + smoothed)
+        else:
+            shared[label] = -log_ratio(docs + k, k)
+            bias[label] += absent[label] + terms * log_ratio(docs + k, docs + 2 * k)
+
+
+_weigh_classes = kernel(weigh_classes.py_func)
+
+
+@kernel
+def _weigh_cells(
+    starts: np.ndarray,
+    classes: np.ndarray,
+    counts: np.ndarray,
+    first: int,
+    last: int,
+    variant: int,
+    k: float,
+    class_docs: np.ndarray,
+    width: int,
+    weights: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Fill dense weights of this width, or sparse ones if it is 0; and each class's total and `absence`."""
+    for at in range(u64(first * width), u64(last * width)):
+        weights[at] = 0.0
+    for term in range(first, last):
+        cells, total = range(u64(starts[u64(term)]), u64(starts[u64(term + 1)])), 0.0
+        for cell in cells:
+            total += counts[cell]
+        for cell in cells:
+            label = classes[cell]
+            weight = excess(variant, counts[cell], total, class_docs[label], k)
+            if width == 0:
+                weights[cell] = weight
+            elif width == 1:
+                weights[u64(term)] += weight if label else -weight
+            else:
+                weights[u64(term * width + label)] = weight
+            sums[0, label] += counts[cell]
+            if variant == BERNOULLI:
+                sums[1, label] += absence(counts[cell], class_docs[label], k)

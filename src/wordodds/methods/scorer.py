@@ -1,0 +1,198 @@
+"""The one scorer. Every model is blocks of features, each with weights, plus one bias:
+
+score(class) = bias[class] + Σ blocks Σ terms feature(term) × (weights[term, class] + shared[class])
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from wordodds.features.tfidf import COUNTS, L2, NO_NORM, term_value, weigh
+from wordodds.runtime.kernels import inline, kernel, step
+from wordodds.runtime.machine import prefetch
+from wordodds.runtime.rows import Rows
+from wordodds.runtime.threads import even_ranges, parallel_map
+
+u64 = np.uint64
+IMPOSSIBLE = -1e30  # The bias of a class with no training rows. It is finite, so that no arithmetic gives NaN.
+_FIRST, _LAST, _TF, _NORM, _IDF, _STARTS, _CLASSES, _VALUES = range(8)
+
+Weights = np.ndarray | Rows
+"""Terms by classes, dense or sparse. Two classes share one column: the second's weights less the first's."""
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Weights for the columns from `first` on, and how their counts become features."""
+
+    weights: Weights
+    shared: np.ndarray | None = None
+    first: int = 0
+    tf: int = COUNTS
+    idf: np.ndarray | None = None
+    norm: int = NO_NORM
+    quantised: bool = False
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        weights = self.weights
+        return (weights.height, weights.width) if isinstance(weights, Rows) else (weights.shape[0], weights.shape[1])
+
+    @property
+    def last(self) -> int:
+        return self.first + self.shape[0]
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.weights.values if isinstance(self.weights, Rows) else self.weights.reshape(-1)
+
+    def scaled(self, factor: float) -> "Block":
+        weights, values = self.weights, self.values * self.values.dtype.type(factor)
+        weights = weights._replace(values=values) if isinstance(weights, Rows) else values.reshape(self.shape)
+        return replace(self, weights=weights, shared=None if self.shared is None else self.shared * factor)
+
+    def dense(self, terms: np.ndarray) -> np.ndarray:
+        """The whole weights of some of its terms, `shared` included."""
+        if isinstance(self.weights, Rows):
+            some = self.weights.select(terms, width=self.shape[1])
+            table = np.zeros((len(terms), some.width))
+            table[some.owners(), some.columns] = some.values
+        else:
+            table = self.weights[terms].astype(float)
+        return table if self.shared is None else table + self.shared
+
+    def contributions(self, columns: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """The scorer's sum for one document, listed: a row for each of its columns."""
+        mine = (columns >= self.first) & (columns < self.last)
+        terms = (columns[mine] - self.first).astype(np.uint32)
+        row = Rows(np.array([0, len(terms)]), terms, counts[mine], self.shape[0])
+        listed = np.zeros((len(columns), self.shape[1]))
+        listed[mine] = weigh(row, self.tf, self.idf, self.norm, np.float64).values[:, None] * self.dense(terms)
+        return listed
+
+
+class Packed(NamedTuple):
+    """All blocks in flat arrays. A row of `layout` has a block's settings and its offsets into them, or -1."""
+
+    layout: np.ndarray
+    idf: np.ndarray
+    starts: np.ndarray
+    classes: np.ndarray
+    values: np.ndarray
+    shared: np.ndarray
+    bias: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    blocks: tuple[Block, ...]
+    bias: np.ndarray  # One for each class, even when two share a column of weights.
+
+    @cached_property
+    def packed(self) -> Packed:
+        parts: dict[int, list[np.ndarray]] = {_IDF: [], _STARTS: [], _CLASSES: [], _VALUES: []}
+        layout = np.full((len(self.blocks), 8), -1, np.int64)
+        shared = np.zeros((len(self.blocks), self.blocks[0].shape[1] if self.blocks else 1))
+        for block, row, mine in zip(self.blocks, layout, shared, strict=True):
+            row[:4] = block.first, block.last, block.tf, block.norm
+            mine[:] = 0 if block.shared is None else block.shared
+            sparse = block.weights[:2] if isinstance(block.weights, Rows) else (None, None)
+            for (kind, arrays), array in zip(parts.items(), (block.idf, *sparse, block.values), strict=True):
+                if array is not None:
+                    row[kind] = sum(map(len, arrays))
+                    arrays.append(array)
+        kinds = (np.float64, np.int64, np.uint32, np.result_type(np.float32, *parts[_VALUES]))
+        flat = [_joined(arrays, kind) for arrays, kind in zip(parts.values(), kinds, strict=True)]
+        return Packed(layout, flat[0], flat[1], flat[2], flat[3], shared, np.require(self.bias, float, "CW"))
+
+    def scores(self, matrix: Rows) -> np.ndarray:
+        """Each class's score for each row of counts."""
+        packed, scores = self.packed, np.empty((matrix.height, len(self.bias)))
+
+        def score(run: tuple[int, int]) -> None:
+            starts, room = matrix.starts[run[0] : run[1] + 1], np.empty(len(self.bias))
+            _score_rows(packed, starts, matrix.columns, matrix.values, room, scores[slice(*run)])
+
+        parallel_map(score, even_ranges(matrix.starts, 1 << 17))
+        return scores
+
+
+def per_class_columns(table: np.ndarray, classes: int) -> np.ndarray:
+    """Weights or contributions with a column for each class, where two classes had shared one."""
+    return table if table.shape[-1] == classes else np.concatenate([np.zeros_like(table), table], axis=-1)
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    shares = np.exp(scores - scores.max(axis=1, keepdims=True))
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares
+
+
+def _joined(arrays: list[np.ndarray], kind: type | np.dtype) -> np.ndarray:
+    whole = arrays[0] if len(arrays) == 1 else np.concatenate([np.empty(0, kind), *arrays])
+    return np.require(whole, kind, "CW")
+
+
+@inline
+def _add_scaled(totals: np.ndarray, values: np.ndarray, start: int, feature: float) -> None:
+    for label in range(len(totals)):
+        totals[label] += feature * values[u64(start + label)]
+
+
+@step
+def score_row(model: Packed, columns: np.ndarray, counts: np.ndarray, room: np.ndarray, scores: np.ndarray) -> None:
+    """Fill `scores` for one document. `room` has a float for each class."""
+    width = model.shared.shape[1]
+    totals = room[:width]
+    for label in range(len(scores)):
+        scores[label] = model.bias[label]
+    for block in range(len(model.layout)):
+        layout = model.layout[block]
+        first, terms, tf, norm = layout[_FIRST], u64(layout[_LAST] - layout[_FIRST]), layout[_TF], layout[_NORM]
+        idf, starts, classes, values = layout[_IDF], layout[_STARTS], layout[_CLASSES], layout[_VALUES]
+        for column in columns:
+            if u64(column - first) < terms:
+                if starts < 0:
+                    prefetch(model.values, values + (column - first) * width)
+                else:
+                    prefetch(model.starts, starts + column - first)
+                if idf >= 0:
+                    prefetch(model.idf, idf + column - first)
+        for label in range(width):
+            totals[label] = 0.0
+        single = mass = size = 0.0
+        for at in range(len(columns)):
+            term = np.int64(columns[at]) - first
+            if u64(term) >= terms:
+                continue
+            feature = np.float64(counts[at]) if tf == COUNTS else term_value(counts[at], tf)
+            if idf >= 0:
+                feature *= model.idf[u64(idf + term)]
+            mass, size = mass + feature, size + (feature * feature if norm == L2 else abs(feature))
+            if starts < 0 and width == 1:
+                single += feature * model.values[u64(values + term)]
+            elif starts < 0:
+                _add_scaled(totals, model.values, values + term * width, feature)
+            else:
+                low, high = model.starts[u64(starts + term)], model.starts[u64(starts + term + 1)]
+                if high - low == width:
+                    _add_scaled(totals, model.values, values + low, feature)
+                else:
+                    for cell in range(low, high):
+                        totals[model.classes[u64(classes + cell)]] += feature * model.values[u64(values + cell)]
+        totals[0] += single
+        scale = 1.0 if norm == NO_NORM or size == 0 else 1 / (math.sqrt(size) if norm == L2 else size)
+        for label in range(width):
+            scores[u64(len(scores) - width + label)] += scale * (totals[label] + mass * model.shared[block, label])
+
+
+@kernel
+def _score_rows(
+    model: Packed, starts: np.ndarray, columns: np.ndarray, counts: np.ndarray, room: np.ndarray, scores: np.ndarray
+) -> None:
+    for row in range(len(scores)):
+        first, last = starts[row], starts[row + 1]
+        score_row(model, columns[first:last], counts[first:last], room, scores[row])
