@@ -1,0 +1,1 @@
+"""A reader for each format. Each presents its input as a `Table`."""
