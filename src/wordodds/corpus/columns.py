@@ -38,6 +38,8 @@ def choose_columns(table: Table, options: ReadOptions, labels: Labels, remembere
         raise WordoddsError(
             f"Column {label!r} cannot be both the text and the label. Change --text or --label."
         )
+    if options.label_file is not None and labels != "none":
+        label = table.names[-1]
     if table.fixed:
         text = text or ["text"]
         label = label or ("label" if "label" in table.names else None)

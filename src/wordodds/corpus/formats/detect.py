@@ -1,14 +1,27 @@
 """Telling the format of each input from its content."""
 
+import os
+import re
 from collections.abc import Collection, Sequence
 
 from wordodds.corpus.decoding import first_lines
 from wordodds.corpus.formats.delimited import DelimitedTable
-from wordodds.corpus.formats.dialect import find_delimiter
+from wordodds.corpus.formats.dialect import TABLE_SUFFIXES, find_delimiter
+from wordodds.corpus.formats.excel import ExcelTable
+from wordodds.corpus.formats.folder import FolderTable, list_files
+from wordodds.corpus.formats.lines import FASTTEXT_PREFIX, FastTextTable, LabelFileTable, LinesTable
 from wordodds.corpus.formats.parquet import ParquetTable
-from wordodds.corpus.formats.table import Table
-from wordodds.corpus.inputs import Input
+from wordodds.corpus.formats.records import JsonTable
+from wordodds.corpus.formats.table import Table, no_rows
+from wordodds.corpus.inputs import Input, split_name
+from wordodds.corpus.names import distinct_names, same_name
 from wordodds.corpus.options import ReadOptions
+from wordodds.runtime.errors import WordoddsError
+
+_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+_DATA_SUFFIXES = {*TABLE_SUFFIXES, *_JSON_SUFFIXES, ".parquet", ".xlsx"}
+_JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def open_tables(
@@ -16,13 +29,69 @@ def open_tables(
 ) -> list[Table]:
     tables: list[Table] = []
     for path in paths:
-        source = Input(path, options.encoding)
-        if source.start(4) == b"PAR1":
-            tables.append(ParquetTable(source))
-            continue
-        head, whole = first_lines(source)
-        delimiter = options.delimiter or find_delimiter(head, source.suffix)
-        tables.append(
-            DelimitedTable(source, head, whole, delimiter or ",", options.header, expected, not delimiter)
-        )
+        if path == "-" or not os.path.isdir(path):
+            tables.append(_open_file(path, options, expected))
+        elif not (files := list_files(path)):
+            raise no_rows(path)
+        elif _hold_rows(files, labels):
+            tables += [_open_file(os.path.join(path, name), options, expected) for name in files]
+        else:
+            tables.append(FolderTable(path, files, options.encoding))
+    if options.label_file is not None and labels != "none":
+        if len(tables) > 1:
+            raise WordoddsError("--label-file goes with one file of texts. Join the files first.")
+        name = distinct_names([*tables[0].names, "label"])[-1]
+        return [LabelFileTable(tables[0], Input(options.label_file, options.encoding), name)]
+    plain = [table.source for table in tables if isinstance(table, LinesTable)]
+    if labels != "none" and len(plain) == len(tables) > 1:
+        return [LinesTable(source, label) for source, label in zip(plain, _classes(plain), strict=True)]
     return tables
+
+
+def _open_file(path: str, options: ReadOptions, expected: Collection[str]) -> Table:
+    source = Input(path, options.encoding)
+    start = source.start(4)
+    if start == b"PAR1":
+        return ParquetTable(source)
+    if start in _WORKBOOK_STARTS:
+        return ExcelTable(source, options, expected)
+    head, whole = first_lines(source)
+    if whole and not head.strip():
+        raise no_rows(source.name)
+    first = head.lstrip()[:100_000].splitlines()[0].decode(errors="ignore") if head.strip() else ""
+    delimiter = options.delimiter
+    if delimiter is None:
+        if _JSON_START.match(head) or (source.suffix in _JSON_SUFFIXES and first.startswith(("{", "[", '"'))):
+            return JsonTable(source, head)
+        if any(word.startswith(FASTTEXT_PREFIX) for word in first.split()):
+            return FastTextTable(source)
+        if options.label_file is None or source.suffix in TABLE_SUFFIXES:
+            delimiter = find_delimiter(head, source.suffix)
+    if delimiter:
+        return DelimitedTable(source, head, whole, delimiter, options.header, expected)
+    named = any(same_name(first.strip('"'), name) for name in ("text", *expected))
+    if named or options.header or source.suffix in TABLE_SUFFIXES:
+        return DelimitedTable(source, head, whole, ",", options.header, expected, lone=True)
+    return LinesTable(source)
+
+
+def _hold_rows(files: list[str], labels: str) -> bool:
+    """Whether a folder's files each hold many documents, as parts of a table or as a file per class."""
+    stems, suffixes = zip(*map(split_name, files), strict=True)
+    if set(suffixes) <= _DATA_SUFFIXES:
+        return True
+    if len(files) < 2 or any("/" in name for name in files):
+        return False
+    return len(set(stems)) == 1 or (labels == "required" and not any(map(re.compile(r"\d").search, stems)))
+
+
+def _classes(sources: list[Input]) -> list[str]:
+    """The part of the names that differs: `reviews.pos`, `pos.txt` or `pos/reviews.txt`."""
+    for names in (
+        [source.suffix[1:] for source in sources],
+        [source.stem for source in sources],
+        [os.path.basename(os.path.dirname(os.path.abspath(source.name))) for source in sources],
+    ):
+        if len(set(names)) > 1 and all(names) and (len(set(names)) == len(names) or "txt" not in names):
+            return names
+    return [source.stem for source in sources]
