@@ -49,7 +49,7 @@ def choose_columns(table: Table, options: ReadOptions, labels: Labels, remembere
         label = label or (old_label if old_label not in text else None)
         text = text or chooser.text(without={label, group})
         if label is None and labels != "none":
-            # Beside a model's own text column, only a name is evidence enough of labels that may be absent.
+            # Beside a model's own text column, only a name is evidence enough of optional labels.
             by_content = labels == "required" or not old_text
             label = chooser.label({*text, group, *chooser.spill(text)}, labels == "required", by_content)
     if label is None and labels == "required":

@@ -76,7 +76,7 @@ class Input:
     def check_whole(self, size: int) -> None:
         if size > MOST_WHOLE_BYTES:
             raise WordoddsError(
-                f"{self.name} would have to be read whole, and is over the limit of {MOST_WHOLE_BYTES >> 30} GB"
+                f"{self.name} must be read whole, and is over the limit of {MOST_WHOLE_BYTES >> 30} GB"
                 " for that. Save it as CSV, JSON Lines or plain Parquet."
             )
 

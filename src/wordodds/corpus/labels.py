@@ -26,7 +26,7 @@ def label_key(label: str) -> str:
 
 
 class LabelIndex:
-    """Gives each class a code, in order of first sight. `known` classes come first and keep their spelling."""
+    """Gives each class a code, in order of first sight. `known` ones come first, spelled as given."""
 
     def __init__(
         self, known: Sequence[str] = (), *, description: str = "the label column", most: float = MOST_CLASSES
@@ -45,7 +45,7 @@ class LabelIndex:
 
     @property
     def names(self) -> list[str]:
-        """Each class's commonest spelling, trimmed; in a tie, the last by code point, so `pos` before `Pos`."""
+        """Each class's commonest spelling, trimmed; a tie goes to the last by code point, as `pos`."""
         names = list(self._known)
         for spellings in self._spellings[len(names) :]:
             trimmed: Counter[str] = Counter()
@@ -97,18 +97,18 @@ class LabelIndex:
             found = f"only one class, {self.names[0][:40]!r}" if len(self) else "no labels"
             if limit is not None:
                 raise WordoddsError(
-                    f"The first {plural(limit, 'row')} in {where} hold {found}. The file may be sorted by label:"
+                    f"The first {plural(limit, 'row')} in {where} hold {found}. It may be sorted by label:"
                     " raise --limit or leave it out."
                 )
             raise WordoddsError(
-                f"There is {found}, in {where}, and at least two are needed. Add rows of another class, or if that is"
-                " the wrong column, choose another with --label."
+                f"There is {found}, in {where}, and at least two are needed. Add rows of another"
+                " class, or choose another column with --label."
             )
         seen = np.count_nonzero(self.counts)
         if self._rows >= _FEWEST_ROWS_TO_JUDGE and seen >= _NEARLY_ALL * self.counts.sum():
             raise WordoddsError(
-                f"Nearly all labels differ in {where} ({seen:,} in {plural(self._rows, 'row')}), so it probably holds"
-                " ids, amounts or the text itself. Choose the column of classes with --label."
+                f"Nearly all labels differ in {where} ({seen:,} in {plural(self._rows, 'row')}), so it"
+                " probably holds ids, amounts or the text itself. Choose the column of classes with --label."
             )
         self.note_spellings()
 
@@ -121,9 +121,7 @@ class LabelIndex:
         ]
         if merged:
             more = f"; and {len(merged) - _MOST_SHOWN:,} more" if len(merged) > _MOST_SHOWN else ""
-            note(
-                f"Merged labels that differ only in case or spacing: {'; '.join(merged[:_MOST_SHOWN])}{more}."
-            )
+            note(f"Merged labels that differ in case or spacing: {'; '.join(merged[:_MOST_SHOWN])}{more}.")
 
     def _look_up(self, labels: pa.Array) -> tuple[list[str], np.ndarray, np.ndarray]:
         """The distinct spellings, each label's place among them, and their codes. Nulls come last, as -1."""

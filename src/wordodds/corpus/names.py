@@ -5,15 +5,17 @@ import unicodedata
 from collections.abc import Iterable
 
 TEXT_NAMES = frozenset(
-    """text texts review message body content contents sentence tweet comment document doc description utterance
-    query question post article abstract feedback sms email headline phrase passage narrative transcript
-    texte texto testo tekst metin yorum kommentar comentario commentaire mensaje текст отзыв 文本 内容 评论
+    """text texts review message body content contents sentence tweet comment document
+    doc description utterance query question post article abstract feedback sms
+    email headline phrase passage narrative transcript texte texto testo tekst
+    metin yorum kommentar comentario commentaire mensaje текст отзыв 文本 内容 评论
     テキスト 本文 텍스트""".split()  # noqa: SIM905
 )
 LABEL_NAMES = frozenset(
-    """label labels class classes target category categories sentiment intent polarity topic topics tag tags y
-    emotion genre spam classification etiket etiqueta étiquette etichetta klasse classe clase kategorie catégorie
-    categoria categoría метка класс 标签 类别 ラベル 라벨""".split()  # noqa: SIM905
+    """label labels class classes target category categories sentiment intent polarity
+    topic topics tag tags y emotion genre spam classification etiket etiqueta
+    étiquette etichetta klasse classe clase kategorie catégorie categoria
+    categoría метка класс 标签 类别 ラベル 라벨""".split()  # noqa: SIM905
 )
 _ID = re.compile(r"(.* )?(id|idx|index|uuid|guid|key|url|no|nr)|unnamed \d+|row|file|filename|path|")
 

@@ -107,7 +107,7 @@ class Source:
         return shared_schema([table.schema() for table, _ in self._parts])
 
     def batches(self, *, for_output: bool = False) -> Iterator[Batch]:
-        """The rows that can be used or, `for_output`, all rows. Each batch is read while the last is in use."""
+        """The rows that can be used or, `for_output`, all rows. The next batch is read ahead."""
         every = self._every_row(for_output)
         return read_ahead(every if for_output else self._usable(every))
 
@@ -202,9 +202,7 @@ class Source:
     def _mention_late_guess(self, table: Table) -> None:
         if table.source and table.source.guessed and table.name not in self._guessed and not self._quiet:
             self._guessed.add(table.name)
-            note(
-                f"{table.name} is not UTF-8, and was read as {table.source.encoding}. If that is wrong, add --encoding."
-            )
+            note(f"{table.name} was read as {table.source.encoding}. If that is wrong, add --encoding.")
 
     def _warn(self, message: str) -> None:
         if message not in self._said:  # Data is often read more than once.

@@ -28,7 +28,7 @@ def find_delimiter(head: bytes, suffix: str) -> str | None:
         fitting = [mark for mark in fitting if _has_names(samples[mark])] or fitting
     if len(fitting) < 2 or fitting[0] == "\t":  # Prose has commas, but seldom a tab on every line.
         return fitting[0] if fitting else None
-    # DuckDB takes longer to start than a small file takes to read, so it is asked only when there is a choice.
+    # DuckDB takes longer to start than a small file takes to read, so it only settles a choice.
     sniffed = _sniff(head)
     return sniffed if sniffed in fitting else fitting[0]
 

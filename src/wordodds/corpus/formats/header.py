@@ -44,9 +44,7 @@ def find_top(name: str, rows: Sequence[Row], header: bool | None, expected: Coll
     verdict = _is_header(rows[first], [rows[index] for index in used if index > first])
     if verdict is None:
         shown = ", ".join(repr(cell[:30]) for cell in rows[first][:4])
-        raise WordoddsError(
-            f"Cannot tell whether the first row of {name} ({shown}) names the columns. Add --header or --no-header."
-        )
+        raise WordoddsError(f"Is the first row of {name} ({shown}) a header? Add --header or --no-header.")
     return Top(first, True) if verdict else Top(used[0], False)
 
 

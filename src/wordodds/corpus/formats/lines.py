@@ -1,4 +1,4 @@
-"""A document per line: bare, with fastText's labels, with one class per file, or with labels in another file."""
+"""A document per line: bare, with fastText's labels, a class per file, or labels in another file."""
 
 from collections.abc import Iterator, Sequence
 

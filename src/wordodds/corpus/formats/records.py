@@ -40,9 +40,7 @@ class JsonTable(Table):
         super().__init__(source.name, list(self._kinds), source.size, source)
         self.lists = frozenset(name for name, kinds in self._kinds.items() if list in kinds)
         self.sampled_whole = len(self._sample) < limits.SAMPLE_ROWS
-        self._by_line = (
-            not self._array and len(self._sample) > 1 and head.partition(b"\n")[0].rstrip().endswith(b"}")
-        )
+        self._by_line = not self._array and _first_line(head) == self._sample[0]
 
     def sample(self, name: str) -> Sequence[str | None]:
         return [
@@ -102,7 +100,8 @@ class JsonTable(Table):
                 try:
                     value, position = _DECODER.raw_decode(text, position)
                 except (ValueError, RecursionError) as error:
-                    fault = f"it is not valid JSON ({getattr(error, 'msg', 'too deep or too long')}). Mend or remove it"
+                    cause = getattr(error, "msg", "too deep or too long")
+                    fault = f"it is not valid JSON ({cause}). Mend or remove it"
                     if (
                         getattr(error, "pos", 0) < len(text.rstrip())
                         or len(text) - position > limits.MOST_ROW_BYTES
@@ -118,6 +117,13 @@ class JsonTable(Table):
             text = text[position:]
         if text or (self._array and not closed):
             raise RowError(fault)
+
+
+def _first_line(head: bytes) -> Any:
+    try:
+        return json.loads(head.lstrip().partition(b"\n")[0])
+    except ValueError:
+        return None
 
 
 def _as_records(value: Any) -> list[Record]:
