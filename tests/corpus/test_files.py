@@ -45,6 +45,7 @@ def test_published_files(shared):
         "\n".join(map(json.dumps, RECORDS)),
         json.dumps(RECORDS, indent=1),
         json.dumps({"data": RECORDS}),
+        "// export\n" + "\n".join(map(json.dumps, RECORDS)),
     ],
 )
 def test_formats_are_found_by_content(tmp_path, data):

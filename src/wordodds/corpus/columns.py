@@ -137,7 +137,7 @@ class _Chooser:
             found = unlike_labels
         if not found:
             raise WordoddsError(
-                f"Found no column of text in {table.name} among {self._listed(table.names)}. Name it with --text."
+                f"No column of text in {table.name} among {self._listed(table.names)}. Name it with --text."
             )
         found.sort(key=lambda name: -self._cells(name).length)
         lengths = [self._cells(name).length for name in found]

@@ -15,7 +15,7 @@ _EVIDENCE_BYTES = 1 << 20
 _SURELY_UTF8_BYTES = 12
 
 # A lone surrogate is invalid as UTF-8, so one check finds the bad bytes of every encoding.
-codecs.register_error("wordodds-mark", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error("wordodds-mark", lambda error: ("\udcff", error.end))
 
 
 class LineReader:

@@ -143,7 +143,7 @@ class LabelIndex:
             if key not in self._by_key:
                 if len(self) >= self._most:
                     raise WordoddsError(
-                        f"There are more than {self._most:,} classes in {self._description}, which is the limit."
+                        f"There are more than {self._most:,} classes in {self._description}, the limit."
                         " It probably holds ids or text: choose the column of classes with --label."
                     )
                 self._by_key[key] = len(self)

@@ -67,7 +67,8 @@ def _open(paths: PathLike | Sequence[PathLike], options: Any) -> Source:
 
 def _corpus(source: Source, batches: Iterable[Batch], index: LabelIndex, names: list[str]) -> Corpus:
     """New classes are added to `names`, whose earlier spellings stand."""
-    texts, groups = [], []
+    texts: list[str] = []
+    groups: list[str | None] = []
     codes: list[Any] = []
     for batch in batches:
         texts += batch.texts.to_pylist()

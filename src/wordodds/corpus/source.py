@@ -39,7 +39,11 @@ def open_data(
     """Find how to read files, folders or standard input (`-`), looking only at the start of each."""
     one_of("labels", labels, ("required", "optional", "none"))
     try:
-        names = [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else list(map(os.fspath, paths))
+        names = (
+            [os.fspath(paths)]
+            if isinstance(paths, str | os.PathLike)
+            else [os.fspath(path) for path in paths]
+        )
     except TypeError:
         raise WrongTypeError(f"Expected a path or a list of paths, not {type(paths).__name__}.") from None
     if not names or names.count("-") > 1:

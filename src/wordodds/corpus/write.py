@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 
@@ -68,9 +68,8 @@ def write_table(
 
     if path is None or os.fspath(path) == "-":
         sys.stdout.flush()
-        write_delimited(
-            schema, counted(), sys.stdout.buffer if hasattr(sys.stdout, "buffer") else _TextOutput()
-        )  # type: ignore[arg-type]
+        output: Any = sys.stdout.buffer if hasattr(sys.stdout, "buffer") else _TextOutput()
+        write_delimited(schema, counted(), output)
     else:
         with atomic_path(path) as temporary, temporary.open("wb") as file:
             _WRITERS.get(Path(path).suffix.lower(), write_delimited)(schema, counted(), file)

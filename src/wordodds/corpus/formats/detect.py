@@ -11,7 +11,7 @@ from wordodds.corpus.formats.excel import ExcelTable
 from wordodds.corpus.formats.folder import FolderTable, list_files
 from wordodds.corpus.formats.lines import FASTTEXT_PREFIX, FastTextTable, LabelFileTable, LinesTable
 from wordodds.corpus.formats.parquet import ParquetTable
-from wordodds.corpus.formats.records import JsonTable
+from wordodds.corpus.formats.records import JsonTable, without_preamble
 from wordodds.corpus.formats.table import Table, no_rows
 from wordodds.corpus.inputs import Input, split_name
 from wordodds.corpus.names import distinct_names, same_name
@@ -20,7 +20,7 @@ from wordodds.runtime.errors import WordoddsError
 
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _DATA_SUFFIXES = {*TABLE_SUFFIXES, *_JSON_SUFFIXES, ".parquet", ".xlsx"}
-_JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -61,7 +61,8 @@ def _open_file(path: str, options: ReadOptions, expected: Collection[str]) -> Ta
     first = head.lstrip()[:100_000].splitlines()[0].decode(errors="ignore") if head.strip() else ""
     delimiter = options.delimiter
     if delimiter is None:
-        if _JSON_START.match(head) or (source.suffix in _JSON_SUFFIXES and first.startswith(("{", "[", '"'))):
+        body = without_preamble(head)
+        if _JSON_START.match(body) or (source.suffix in _JSON_SUFFIXES and body.startswith(("{", "[", '"'))):
             return JsonTable(source, head)
         if any(word.startswith(FASTTEXT_PREFIX) for word in first.split()):
             return FastTextTable(source)

@@ -18,7 +18,8 @@ from wordodds.corpus.names import numbered
 from wordodds.corpus.pipeline import map_in_order
 
 Record = dict[str, Any]
-_BETWEEN = re.compile(r"[\s,\ufeff]*")
+# Comments and the fence of a pasted code block hold no rows.
+_BETWEEN = re.compile(r"(?:[\s,\ufeff]|(?:#|//|```)[^\r\n]*)*+")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -27,7 +28,7 @@ class JsonTable(Table):
 
     def __init__(self, source: Input, head: bytes) -> None:
         self.source = source
-        self._array = head.lstrip().startswith(b"[")
+        self._array = without_preamble(head).startswith("[")
         self.format = "JSON" if self._array else "JSON Lines"
         self._sample: list[Record] = []
         try:
@@ -117,6 +118,10 @@ class JsonTable(Table):
             text = text[position:]
         if text or (self._array and not closed):
             raise RowError(fault)
+
+
+def without_preamble(head: bytes) -> str:
+    return _BETWEEN.sub("", head.decode(), count=1)
 
 
 def _first_line(head: bytes) -> Any:
