@@ -51,7 +51,12 @@ class Vectorizer(Estimator):
     ) -> None:
         self.tokens, self.keep_case, self.ngrams, self.char_ngrams = tokens, keep_case, ngrams, char_ngrams
         self.stop_words, self.stem = stop_words, stem
-        self.min_count, self.max_count, self.min_docs, self.max_docs = min_count, max_count, min_docs, max_docs
+        self.min_count, self.max_count, self.min_docs, self.max_docs = (
+            min_count,
+            max_count,
+            min_docs,
+            max_docs,
+        )
         self.min_doc_share, self.max_doc_share, self.max_terms = min_doc_share, max_doc_share, max_terms
         self.weighting, self.sublinear, self.norm = weighting, sublinear, norm
 
@@ -111,7 +116,9 @@ class Vectorizer(Estimator):
         return {term: column for column, term in enumerate(self.get_feature_names_out())}
 
     def analyzer(self) -> Analyzer:
-        return Analyzer.checked(self.tokens, self.keep_case, self.ngrams, self.char_ngrams, self.stop_words, self.stem)
+        return Analyzer.checked(
+            self.tokens, self.keep_case, self.ngrams, self.char_ngrams, self.stop_words, self.stem
+        )
 
     def pruning(self) -> Pruning:
         return Pruning(**{name: getattr(self, name) for name in Pruning.__dataclass_fields__})
@@ -121,17 +128,31 @@ class Vectorizer(Estimator):
         weighting = one_of("weighting", default if self.weighting is None else self.weighting, WEIGHTINGS)
         tfidf = weighting == "tfidf"
         sublinear = tfidf if self.sublinear is None else self.sublinear
-        norm = NORMS[one_of("norm", self.norm, NORMS)] if self.norm is not None else NORMS["l2"] if tfidf else NO_NORM
+        norm = (
+            NORMS[one_of("norm", self.norm, NORMS)]
+            if self.norm is not None
+            else NORMS["l2"]
+            if tfidf
+            else NO_NORM
+        )
         return BINARY if weighting == "binary" else SUBLINEAR if sublinear else COUNTS, tfidf, norm
 
     def _learn(
-        self, analyzer: Analyzer, pruning: Pruning, found: Vocabulary, counts: np.ndarray, docs: np.ndarray, rows: int
+        self,
+        analyzer: Analyzer,
+        pruning: Pruning,
+        found: Vocabulary,
+        counts: np.ndarray,
+        docs: np.ndarray,
+        rows: int,
     ) -> np.ndarray:
         kept = pruning.checked_mask(counts, docs, rows)
         self._scheme, self._analyzer = self.scheme(), analyzer
         self._vocabulary = found if kept.all() else found.subset(kept)
         self._order = self._vocabulary.alphabetical()
-        self.term_counts_, self.doc_counts_ = (self._placed(total[kept].astype(np.int64)) for total in (counts, docs))
+        self.term_counts_, self.doc_counts_ = (
+            self._placed(total[kept].astype(np.int64)) for total in (counts, docs)
+        )
         self.documents_ = rows
         self.idf_ = inverse_frequency(self.doc_counts_, rows) if self._scheme[1] else None
         return kept
