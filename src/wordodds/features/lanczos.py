@@ -21,8 +21,8 @@ def leading_eigenvectors(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The `count` largest eigenvalues of `rows @ flipped`, falling, and their vectors as columns.
 
-    It stops when ‖G u − λ u‖ ≤ 2 × tolerance × λ for each pair, which puts √λ within `tolerance` of a singular
-    value. Call it inside `serial_blas`.
+    It stops when ‖G u − λ u‖ ≤ 2 × tolerance × λ for each pair, which puts √λ within `tolerance` of a
+    singular value. Call it inside `serial_blas`.
     """
     height, dtype = rows.height, rows.values.dtype
     next_check = min(3 * count + 6 * _BLOCK, height)
@@ -58,11 +58,12 @@ def leading_eigenvectors(
 
 
 def _orthonormal(block: np.ndarray, basis: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Orthonormal columns, orthogonal to `basis`, that span `block`, topped up at random if it has lost rank."""
+    """Orthonormal columns that span `block` outside `basis`, topped up at random if it has lost rank."""
     wanted = min(block.shape[1], len(block) - basis.shape[1])
     floor = 100 * np.finfo(block.dtype).eps
     while True:
-        squares, axes = np.linalg.eigh(inner_products(block.astype(np.float64), block.astype(np.float64)))
+        precise = block.astype(np.float64)
+        squares, axes = np.linalg.eigh(inner_products(precise, precise))
         squares, axes = squares[-wanted:], axes[:, -wanted:]
         kept = squares > max(squares[-1] * max(floor**2, 1e-14), np.finfo(block.dtype).tiny)
         block = combine(block, axes[:, kept] / np.sqrt(squares[kept]))

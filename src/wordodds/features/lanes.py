@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from wordodds.runtime.kernels import inline
+
+intrinsic: Any = extending.intrinsic  # Its own annotation counts the typing context as an argument.
 
 _WIDTHS = (16, 4, 1)
 _FUSE = ("contract",)
@@ -32,7 +33,7 @@ def aligned_zeros(height: int, width: int, dtype: Any) -> np.ndarray:
 @inline
 def fetch_ahead(table: np.ndarray, columns: np.ndarray, at: int) -> None:
     """Start loading the row of `table` that a loop over `columns`, now at `at`, will soon need."""
-    _prefetch(table[columns[min(np.int64(at) + _LOOK_AHEAD, len(columns) - 1)]])
+    _prefetch(table[columns[np.uint64(min(int(np.int64(at)) + _LOOK_AHEAD, len(columns) - 1))]])
 
 
 @intrinsic

@@ -36,7 +36,7 @@ def shares_of(counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
 
 
 def refine(rows: Rows, counts: np.ndarray, others: np.ndarray, prior: np.ndarray, rounds: int) -> None:
-    """Repeat nₖ ← Σ count × (nₖ + priorₖ) otherₖ / Σⱼ (nⱼ + priorⱼ) otherⱼ on each row of `counts`, in place."""
+    """Repeat nₖ ← Σ count × (nₖ + priorₖ) otherₖ / Σⱼ (nⱼ + priorⱼ) otherⱼ on each row, in place."""
 
     def run(span: tuple[int, int]) -> None:
         first, last = span

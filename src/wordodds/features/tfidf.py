@@ -37,7 +37,7 @@ def weigh(rows: Rows, tf: int, idf: np.ndarray | None, norm: int, dtype: type = 
     """term_value(count) × idf, divided by each row's norm. The result shares its layout with `rows`."""
     if idf is not None and len(idf) != rows.width:
         raise WordoddsError(f"The matrix has {rows.width:,} columns, but there are {len(idf):,} weights.")
-    rarity = np.empty(0) if idf is None else np.require(idf, np.float64, "CW")
+    rarity = np.empty(0) if idf is None else np.require(idf, np.float64, ["C", "W"])
     weights: np.ndarray = np.empty(len(rows.values), dtype)
 
     def run(span: tuple[int, int]) -> None:

@@ -43,7 +43,7 @@ class TopicModel(Estimator):
         return np.array([f"{prefix}{topic}" for topic in range(len(self.components_))], object)
 
     def _keep(self, weights: np.ndarray) -> None:
-        self._weights = np.require(weights, np.float32, "CWA")
+        self._weights = np.require(weights, np.float32, ["C", "W", "A"])
         self.n_features_in_ = len(weights)
 
     def _rows(self, matrix: Any, width: int | None = None) -> Rows:

@@ -15,7 +15,7 @@ def perplexity(components: np.ndarray, alpha: Any, matrix: Any, seed: int = 0) -
     A fair coin sends each token to one of two halves. A document's shares θ are inferred from the first half,
     and the result is exp(−mean ln Σₖ θₖ φₖ(w)) over the tokens w of the second. Lower is better.
     """
-    weights = np.require(components.T, np.float32, "CW")
+    weights = np.require(components.T, np.float32, ["C", "W"])
     prior = np.broadcast_to(alpha, len(components)).astype(np.float32)
     rows = Rows.of(matrix, width=len(weights))
     if not ((rows.values >= 0) & (rows.values < 2**53) & (rows.values == np.rint(rows.values))).all():
