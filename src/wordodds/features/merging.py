@@ -9,7 +9,7 @@ import numpy as np
 from wordodds.features.blas import combine, inner_products, serial_blas
 
 
-def merge_topics(by_document: np.ndarray, by_term: np.ndarray, topics: int) -> list[np.ndarray]:
+def merge_topics(by_document: np.ndarray, by_term: np.ndarray, topics: int) -> tuple[np.ndarray, np.ndarray]:
     """Both tables of counts with `topics` columns, after adding the cheapest pair together in turn.
 
     Two halves of a theme share their terms or their documents, so a pair's cost is the product of both cosine
@@ -30,7 +30,7 @@ def merge_topics(by_document: np.ndarray, by_term: np.ndarray, topics: int) -> l
             products[:, kept] += products[:, gone]
             products[:, :, kept] += products[:, :, gone]
             members, products = np.delete(members, gone, 0), np.delete(np.delete(products, gone, 1), gone, 2)
-        return [combine(counts, members.T) for counts in (by_document, by_term)]
+        return combine(by_document, members.T), combine(by_term, members.T)
 
 
 def _profile_products(counts: np.ndarray) -> np.ndarray:
