@@ -18,7 +18,12 @@ def arrow_column(values: np.ndarray | Sequence[str | None]) -> pa.Array:
     """A NumPy array of numbers or booleans, or a sequence of strings and `None`."""
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         return masked_column(values, None)
-    encoded = [b"" if value is None else value.encode(errors="replace") for value in values]
+    return utf8_column([None if value is None else value.encode(errors="replace") for value in values])
+
+
+def utf8_column(values: Sequence[bytes | None]) -> pa.Array:
+    """Strings that are already valid UTF-8."""
+    encoded = [value or b"" for value in values]
     offsets = _offsets(encoded)
     kind = pa.string() if offsets.dtype == np.int32 else pa.large_string()
     buffers = [_validity(values), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
@@ -32,11 +37,12 @@ def masked_column(values: np.ndarray, present: np.ndarray | None) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
 
 
-def list_column(rows: Sequence[Sequence[str | None] | None]) -> pa.Array:
-    """Lists of strings."""
-    items = arrow_column([item for row in rows for item in row or ()])
+def list_column(rows: Sequence[Sequence[Any] | None], items: pa.Array | None = None) -> pa.Array:
+    """Lists of strings, or of any type if `items` holds the items of all the rows in turn."""
+    if items is None:
+        items = arrow_column([item for row in rows for item in row or ()])
     buffers = [_validity(rows), pa.py_buffer(_offsets([row or () for row in rows]))]
-    return pa.Array.from_buffers(LABEL_LISTS, len(rows), buffers, children=[items])
+    return pa.Array.from_buffers(pa.list_(items.type), len(rows), buffers, children=[items])
 
 
 def numpy_column(array: pa.Array) -> np.ndarray:
@@ -75,6 +81,15 @@ def has_text(strings: pa.Array) -> np.ndarray:
         # The test stops at a string's first visible character.
         filled &= ~numpy_column(pc.utf8_is_space(strings))
     return filled
+
+
+def trimmed(strings: pa.Array) -> pa.Array:
+    """Without white space at either end. Most columns have none, and those are not copied."""
+    offsets = string_offsets(strings)
+    filled = offsets[1:] > offsets[:-1]
+    edges = np.append(offsets[:-1][filled], offsets[1:][filled] - 1)
+    padded = (np.frombuffer(strings.buffers()[2] or b"", np.uint8)[edges] <= ord(" ")).any()
+    return pc.ascii_trim_whitespace(strings) if padded else strings
 
 
 def null_unless(strings: pa.Array, kept: np.ndarray) -> pa.Array:

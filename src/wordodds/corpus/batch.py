@@ -15,6 +15,7 @@ from wordodds.corpus.arrays import (
     null_unless,
     numpy_column,
     text_scalar,
+    trimmed,
 )
 from wordodds.corpus.columns import Choice
 from wordodds.corpus.names import same_name
@@ -44,10 +45,10 @@ class Batch:
 
 
 def texts_of(rows: pa.RecordBatch, choice: Choice, delimiter: str | None) -> pa.Array:
-    """The text columns, a line each, with null for a row that has nothing in them."""
+    """The text columns, a line each and trimmed, with null for a row that has nothing in them."""
     parts = [_text(rows.column(name)) for name in choice.text]
     parts[-1] = _joined([parts[-1], *(_text(rows.column(name)) for name in choice.spill)], delimiter or ",")
-    return _joined(parts, "\n")
+    return trimmed(_joined(parts, "\n"))
 
 
 def labels_of(column: pa.Array, separator: str | None, as_lists: bool) -> pa.Array:

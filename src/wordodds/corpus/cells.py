@@ -29,6 +29,15 @@ def word_count(cell: str) -> int:
     return max(len(start.split()), 0 if start.isascii() else len(_UNSPACED.findall(start)) // 2)
 
 
+def could_be_name(cell: str) -> bool:
+    cell = cell.strip()
+    return (
+        len(cell) <= 40
+        and word_count(cell) <= 4
+        and not (is_number(cell) or is_date(cell) or cell.endswith((".", "!", "。")))
+    )
+
+
 class Cells:
     """The cells of a column that hold anything."""
 

@@ -161,7 +161,10 @@ class _Chooser:
         varied = [name for name in classes if len(self._cells(name).counts) > 1 or not table.sampled_whole]
         named = [name for name in classes or names if LABEL_NAMES.intersection(name_key(name).split())]
         few_rows = [name for name in names if len(self._cells(name)) < 20 and not self._cells(name).prose]
-        found = named or varied or (classes or names if required else few_rows if len(names) == 1 else [])
+        if required:
+            found = named or varied or classes or names
+        else:
+            found = named or varied or (classes or few_rows if len(names) == 1 else [])
         return self._only(found, "label")[0] if found else None
 
     def spill(self, text: Sequence[str]) -> list[str]:

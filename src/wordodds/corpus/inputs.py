@@ -1,6 +1,7 @@
 """A file or pipe as bytes that can be read again and again, whether compressed or not."""
 
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -16,7 +17,7 @@ from wordodds.corpus.limits import MOST_WHOLE_BYTES
 from wordodds.runtime.errors import WordoddsError
 from wordodds.runtime.files import PathLike
 
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY&SY": "bz2"}
+_COMPRESSIONS = {rb"\x1f\x8b": "gzip", rb"\x28\xb5\x2f\xfd": "zstd", rb"BZh[1-9]1AY&SY": "bz2"}
 COMPRESSED_SUFFIXES = (".gz", ".gzip", ".zst", ".zstd", ".bz2")
 # About how much prose shrinks. Only a progress bar depends on it.
 _COMPRESSION_RATIO = 3
@@ -88,7 +89,7 @@ class Input:
 
 
 def compression_of(start: bytes) -> str | None:
-    return next((name for magic, name in _COMPRESSIONS.items() if start.startswith(magic)), None)
+    return next((name for magic, name in _COMPRESSIONS.items() if re.match(magic, start)), None)
 
 
 def split_name(path: str) -> tuple[str, str]:

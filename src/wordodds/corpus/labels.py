@@ -1,28 +1,34 @@
 """Labels as written in files, matched by a key that ignores case and surrounding space."""
 
+from __future__ import annotations
+
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from wordodds.corpus.arrays import numpy_column, present
 from wordodds.corpus.limits import MOST_CLASSES
 from wordodds.runtime.errors import WordoddsError
-from wordodds.runtime.notes import note, plural
+from wordodds.runtime.notes import note, plural, warn
+
+if TYPE_CHECKING:  # Models match labels too, and must not wait for PyArrow to load.
+    import pyarrow as pa
 
 __all__ = ["MOST_CLASSES", "LabelIndex", "label_key"]
 
 _FEWEST_ROWS_TO_JUDGE = 20
 _NEARLY_ALL = 0.9
 _MOST_SHOWN = 3
+# East Asian keyboards type full-width twins of the ASCII characters.
+_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 
 def label_key(label: str) -> str:
     """Labels with the same key are one class."""
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", label.strip()).casefold())
+    folded = unicodedata.normalize("NFD", label.strip().translate(_NARROW)).casefold()
+    return unicodedata.normalize("NFC", folded)
 
 
 class LabelIndex:
@@ -72,8 +78,10 @@ class LabelIndex:
 
     def encode_lists(self, labels: pa.Array) -> tuple[np.ndarray, np.ndarray]:
         """Row `i` has `codes[offsets[i]:offsets[i + 1]]`, in the order written and without repeats."""
+        from wordodds.corpus.arrays import numpy_column, present
+
         spellings, places, codes = self._look_up(labels.flatten())
-        lengths = np.where(present(labels), numpy_column(pc.list_value_length(labels)), 0)
+        lengths = np.where(present(labels), numpy_column(labels.value_lengths()), 0)
         owners = np.repeat(np.arange(len(labels)), lengths)
         firsts = np.sort(np.unique(owners * (len(self) + 1) + codes[places] + 1, return_index=True)[1])
         firsts = firsts[codes[places[firsts]] >= 0]
@@ -82,7 +90,7 @@ class LabelIndex:
         offsets = np.searchsorted(owners[firsts], np.arange(len(labels) + 1)).astype(np.int64)
         return offsets, codes[places[firsts]]
 
-    def merge(self, other: "LabelIndex") -> np.ndarray:
+    def merge(self, other: LabelIndex) -> np.ndarray:
         """Add another index's classes and counts, and return the code here of each of its classes."""
         codes = np.array([self._code(name) for name in other.names], np.int32)
         for code, name, spellings in zip(codes, other.names, other._spellings, strict=True):
@@ -113,10 +121,18 @@ class LabelIndex:
         self.note_spellings()
 
     def note_spellings(self) -> None:
-        """Say which classes were written in more than one way."""
+        """Say which classes were written in more than one way, and which may be slips of the pen."""
+        names = self.names
+        for name, key in zip(names, self._keys, strict=True):
+            if (bare := key.rstrip(".,;。")) != key and bare in self._by_key:
+                warn(
+                    f"Labels {name!r} and {names[self._by_key[bare]]!r} are separate classes."
+                    " If they are one, mend the file."
+                )
+                break
         merged = [
             f"{', '.join(repr(spelling) for spelling in sorted(spellings)[:4])} as {name!r}"
-            for name, spellings in zip(self.names, self._spellings, strict=True)
+            for name, spellings in zip(names, self._spellings, strict=True)
             if len(spellings) > 1
         ]
         if merged:
@@ -125,6 +141,8 @@ class LabelIndex:
 
     def _look_up(self, labels: pa.Array) -> tuple[list[str], np.ndarray, np.ndarray]:
         """The distinct spellings, each label's place among them, and their codes. Nulls come last, as -1."""
+        from wordodds.corpus.arrays import numpy_column, present
+
         encoded = labels.dictionary_encode()
         spellings = encoded.dictionary.to_pylist()
         places = numpy_column(encoded.indices)

@@ -32,7 +32,7 @@ def map_in_order(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
             except Exception as error:
                 failure = error
                 break
-            if len(running) > workers:
+            if len(running) >= workers:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

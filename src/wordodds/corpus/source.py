@@ -67,7 +67,6 @@ class Source:
         quiet: bool,
     ) -> None:
         self.options, self.needs_labels = options, labels == "required"
-        self._quiet = quiet
         self._said: set[str] = set()
         first = choose_columns(tables[0], options, labels, remembered)
         separator = options.label_separator or (remembered.label_separator if remembered else None)
@@ -90,7 +89,6 @@ class Source:
             else f"{tables[0].name} and {plural(len(tables) - 1, 'more file')}"
         )
         self.size = sum(table.size for table in tables) if options.limit is None else None
-        self._guessed = {table.name for table in tables if table.source and table.source.guessed}
         if not quiet:
             described = {_described(*part): None for part in self._parts}
             note(f"Reading {self.name}: {'; then '.join(list(described)[:3])}.")
@@ -129,7 +127,7 @@ class Source:
                         size = min(size, room) if self.size else size
                         room -= size
                         batch = self._batch(table, choice, rows, schema, done, size)
-                        too_long = np.diff(string_offsets(batch.texts)) > limits.MOST_ROW_BYTES
+                        too_long = np.diff(string_offsets(batch.texts)) > limits.MOST_TEXT_BYTES
                         if too_long.any():
                             done += int(too_long.argmax())
                             raise RowError(limits.TOO_LONG)
@@ -141,7 +139,7 @@ class Source:
             except RowError as error:
                 raise error.at(table.name, done - before + 1) from None
             finally:
-                self._mention_late_guess(table)
+                self._pass_on_warnings(table)
             if done == before and len(self._parts) > 1:
                 self._warn(f"{table.name} has no rows of data.")
         if not done:
@@ -203,10 +201,14 @@ class Source:
             if echo.any():
                 yield "repeating the header", echo & _equal(batch.texts, "\n".join(self.columns.text))
 
-    def _mention_late_guess(self, table: Table) -> None:
-        if table.source and table.source.guessed and table.name not in self._guessed and not self._quiet:
-            self._guessed.add(table.name)
-            note(f"{table.name} was read as {table.source.encoding}. If that is wrong, add --encoding.")
+    def _pass_on_warnings(self, table: Table) -> None:
+        if table.source and table.source.guessed:
+            self._warn(
+                f"{table.name} is not valid UTF-8, and was read as {table.source.encoding}."
+                " If that is wrong, add --encoding."
+            )
+        if table.warning:
+            self._warn(table.warning)
 
     def _warn(self, message: str) -> None:
         if message not in self._said:  # Data is often read more than once.
@@ -233,7 +235,6 @@ def _described(table: Table, choice: Choice) -> str:
         table.sheet and f"sheet {table.sheet!r}",
         table.header is False and "no header",
         table.title_rows and f"{plural(table.title_rows, 'title row')} skipped",
-        table.source and table.source.guessed and f"encoding taken to be {table.source.encoding}",
         table.remark,
     ]
     aside = ", ".join(remark for remark in remarks if isinstance(remark, str))

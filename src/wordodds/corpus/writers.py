@@ -78,12 +78,14 @@ def write_parquet(schema: pa.Schema, batches: Iterator[pa.RecordBatch], file: Bi
     from pyarrow.parquet import ParquetWriter
 
     batch = next(batches, None)
-    # Dictionaries and statistics of whole documents cost time and save nothing.
+    # Dictionaries and statistics of whole documents save nothing. Snappy saves a third of their size,
+    # but takes longer than reading and parsing them.
     columns = [] if batch is None else zip(schema.names, batch.columns, strict=True)
     short = [name for name, cells in columns if cells.nbytes < _SHORT_VALUE_BYTES * len(cells)]
     repeating = [name for name in short if not pa.types.is_floating(schema.field(name).type)]
+    codecs = {name: "snappy" if name in short else "none" for name in schema.names}
     with ParquetWriter(
-        file, schema, compression="snappy", use_dictionary=repeating, write_statistics=short
+        file, schema, compression=codecs, use_dictionary=repeating, write_statistics=short
     ) as writer:
         while batch is not None:
             writer.write_batch(pa.RecordBatch.from_arrays(batch.columns, schema=schema))

@@ -1,7 +1,7 @@
 """CSV, TSV and other delimited text."""
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 
 import pyarrow as pa
@@ -9,14 +9,18 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from wordodds.corpus import limits
-from wordodds.corpus.decoding import LineReader
+from wordodds.corpus.arrays import arrow_column
+from wordodds.corpus.cells import Cells
+from wordodds.corpus.decoding import Block, LineReader
 from wordodds.corpus.formats.dialect import SEPARATOR_LINE, usual_width
 from wordodds.corpus.formats.header import column_of, find_top
-from wordodds.corpus.formats.quoting import Block, Mended, Quoting
+from wordodds.corpus.formats.quoting import Mended, Quoting, positions
+from wordodds.corpus.formats.swallowed import SwallowedRows
 from wordodds.corpus.formats.table import Piece, Table, check_width, no_rows, without_empty_rows
 from wordodds.corpus.inputs import Input, RowError
 from wordodds.corpus.names import distinct_names
 from wordodds.corpus.pipeline import map_in_order
+from wordodds.runtime.notes import plural
 
 
 class DelimitedTable(Table):
@@ -70,11 +74,21 @@ class DelimitedTable(Table):
             for name in needed
             if self.header is False or name not in self.unnamed or name == needed[0]
         )
-        for piece, error in map_in_order(partial(self._parse, least), self._blocks(least)):
-            if piece:
-                yield piece
+        strays: list[str] = []
+        for piece, starts, error in map_in_order(partial(self._parse, least), self._blocks(least)):
+            if starts:
+                strays += starts
+                self.warning = (
+                    f"{self.name} has {plural(len(strays), 'pair')} of quotes around lines that look like"
+                    f" rows (the first starts {strays[0]!r}). They were read as rows, quotes included."
+                )
+            yield piece
             if error:
                 raise error
+
+    @cached_property
+    def _swallowed(self) -> SwallowedRows:
+        return SwallowedRows(self._quoting, [Cells(self.sample(name)) for name in self.names])
 
     def _blocks(self, least: int) -> Iterator[tuple[Mended, bool]]:
         """Runs of whole rows, each with whether its quotes are part of the text."""
@@ -103,7 +117,8 @@ class DelimitedTable(Table):
                 yield Mended(block, end), bare
                 reader.unread(rest)
 
-    def _parse(self, least: int, work: tuple[Mended, bool]) -> tuple[Piece | None, RowError | None]:
+    def _parse(self, least: int, work: tuple[Mended, bool]) -> tuple[Piece, list[str], RowError | None]:
+        """The rows, how those start that stray quotes had joined, and why the next cannot be read."""
         (data, size, error), bare = work
         try:
             rows = self._arrow(data, bare)
@@ -111,17 +126,20 @@ class DelimitedTable(Table):
             regular = self._quoting.quote_all(data) if bare else data
             data, _, error = self._quoting.mend(regular, len(self.names), least, True)
             rows = self._arrow(data, False)
-        if rows is None:
-            return None, error
+        strays: list[str] = []
+        if not bare and len(self.names) > 1 and b'"' in data and len(positions(data, data[-1])) > len(rows):
+            data, strays = self._swallowed.freed(data)
+            rows = self._arrow(data, False) if strays else rows
         if self._padded:
             rows = pa.RecordBatch.from_arrays(
                 [pc.ascii_ltrim(cells, " ") for cells in rows.columns], self.names
             )
-        return Piece(without_empty_rows(rows), size), error
+        return Piece(without_empty_rows(rows), size), strays, error
 
-    def _arrow(self, data: Block, bare: bool) -> pa.RecordBatch | None:
+    def _arrow(self, data: Block, bare: bool) -> pa.RecordBatch:
+        empty = pa.RecordBatch.from_arrays([arrow_column([])] * len(self.names), self.names)
         if not data:
-            return None
+            return empty
         table = csv.read_csv(
             pa.BufferReader(pa.py_buffer(data)),
             csv.ReadOptions(column_names=self.names, block_size=len(data) + 1, use_threads=False),
@@ -132,7 +150,7 @@ class DelimitedTable(Table):
             ),
             csv.ConvertOptions(column_types=self.schema(), check_utf8=False),
         )
-        return next(iter(table.combine_chunks().to_batches()), None)
+        return next(iter(table.combine_chunks().to_batches()), empty)
 
 
 def _sampled(

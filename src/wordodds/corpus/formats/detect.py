@@ -21,6 +21,9 @@ from wordodds.runtime.errors import WordoddsError
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _DATA_SUFFIXES = {*TABLE_SUFFIXES, *_JSON_SUFFIXES, ".parquet", ".xlsx"}
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_ABOUT = re.compile(r"(readme|licen[cs]e)(\..*)?", re.I)
+# With more files than this, a folder that need not have labels is taken to hold a document in each.
+_MOST_CLASS_FILES = 20
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -33,8 +36,11 @@ def open_tables(
             tables.append(_open_file(path, options, expected))
         elif not (files := list_files(path)):
             raise no_rows(path)
-        elif _hold_rows(files, labels):
-            tables += [_open_file(os.path.join(path, name), options, expected) for name in files]
+        elif _hold_rows(parts := [name for name in files if not _ABOUT.fullmatch(name)], labels):
+            tables += [_open_file(os.path.join(path, name), options, expected) for name in parts]
+            tables[-1].remark = (
+                ", ".join(f"{name} skipped" for name in files if _ABOUT.fullmatch(name)) or None
+            )
         else:
             tables.append(FolderTable(path, files, options.encoding))
     if options.label_file is not None and labels != "none":
@@ -78,12 +84,19 @@ def _open_file(path: str, options: ReadOptions, expected: Collection[str]) -> Ta
 
 def _hold_rows(files: list[str], labels: str) -> bool:
     """Whether a folder's files each hold many documents, as parts of a table or as a file per class."""
+    if not files:
+        return False
     stems, suffixes = zip(*map(split_name, files), strict=True)
     if set(suffixes) <= _DATA_SUFFIXES:
         return True
     if len(files) < 2 or any("/" in name for name in files):
         return False
-    return len(set(stems)) == 1 or (labels == "required" and not any(map(re.compile(r"\d").search, stems)))
+    if len(set(stems)) == 1:
+        return True
+    numbered = any(character.isdigit() for stem in stems for character in stem)
+    return not numbered and (
+        labels == "required" or (labels == "optional" and len(files) <= _MOST_CLASS_FILES)
+    )
 
 
 def _classes(sources: list[Input]) -> list[str]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from wordodds.corpus.cells import Cells, is_date, is_number, word_count
+from wordodds.corpus.cells import Cells, could_be_name, is_date, is_number, word_count
 from wordodds.corpus.names import is_id_name, is_known_name, same_name
 from wordodds.runtime.errors import WordoddsError
 
@@ -59,7 +59,7 @@ def _known_names(row: Row, below: Sequence[Row], expected: Collection[str]) -> i
         for position, cell in enumerate(row)
         if any(same_name(cell[:500], name) for name in expected) or (len(cell) < 40 and is_known_name(cell))
     ]
-    if len(known) > 1 and all(map(_could_be_name, row)):
+    if len(known) > 1 and all(map(could_be_name, row)):
         return len(known)  # Files laid end to end repeat their header, so these may well recur.
     if not any(row[position].strip() in expected for position in known) and any(
         word_count(cell) > 12 for cell in row
@@ -67,15 +67,6 @@ def _known_names(row: Row, below: Sequence[Row], expected: Collection[str]) -> i
         return 0
     others = [other for other in below if other != row]
     return sum(row[at].strip().casefold() not in Cells(column_of(others, at)).counts for at in known)
-
-
-def _could_be_name(cell: str) -> bool:
-    cell = cell.strip()
-    return (
-        len(cell) <= 40
-        and word_count(cell) <= 4
-        and not (is_number(cell) or is_date(cell) or cell.endswith((".", "!", "。")))
-    )
 
 
 def _is_header(row: Row, below: Sequence[Row]) -> bool | None:
@@ -98,7 +89,7 @@ def _is_header(row: Row, below: Sequence[Row]) -> bool | None:
         len(column) >= 4 and sum(count == 1 for count in column.counts.values()) <= len(column) // 20
         for _, column in columns
     )
-    if not all(map(_could_be_name, cells)):
+    if not all(map(could_be_name, cells)):
         return (
             None
             if new_class

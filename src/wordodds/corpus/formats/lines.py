@@ -104,6 +104,7 @@ class LabelFileTable(Table):
                         f"ends after {done + len(spare):,} labels, but {self.name} has more rows"
                     )
                 spare = pa.concat_arrays([spare, pa.nulls(rows.num_rows - len(spare), pa.string())])
+            self.warning = self._table.warning
             yield Piece(rows.append_column(self.names[-1], spare.slice(0, rows.num_rows)), size)
             spare, done = spare.slice(rows.num_rows), done + rows.num_rows
         if has_text(spare).any() or any(has_text(lines).any() for lines in coming):

@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wordodds.corpus.decoding import Block
 from wordodds.corpus.inputs import RowError
 from wordodds.runtime.notes import plural
 
-Block = bytes | bytearray
 _QUOTE = ord('"')
-_CACHED_BYTES = 1 << 20
+_CACHED_BYTES = 1 << 18
+_SAMPLED_BYTES = 1 << 20
 _LINE = re.compile(rb"([^\r\n]*+)(?:\r\n|\n|\r|\Z)")
 _INSIDE = rb'[^"]*+(?:""[^"]*+)*+'
 _INSIDE_ESCAPED = rb'[^"\\]*+(?:\\.[^"\\]*+)*+'
@@ -28,6 +29,13 @@ class Mended(NamedTuple):
     data: Block
     used: int
     error: RowError | None = None
+
+
+def positions(block: Block, byte: int) -> np.ndarray:
+    """Where a byte occurs. Working in pieces keeps the flags in the processor's cache."""
+    data = np.frombuffer(block, np.uint8)
+    starts = range(0, len(data), _CACHED_BYTES)
+    return np.concatenate([np.flatnonzero(data[at : at + _CACHED_BYTES] == byte) + at for at in starts])
 
 
 class Quoting:
@@ -46,11 +54,7 @@ class Quoting:
         """Where the last whole row ends, if each quote opens a field, closes one or is doubled in one."""
         if b'"' not in block:
             return len(block)
-        data = np.frombuffer(block, np.uint8)
-        starts = range(0, len(data), _CACHED_BYTES)
-        quotes = np.concatenate(
-            [np.flatnonzero(data[at : at + _CACHED_BYTES] == _QUOTE) + at for at in starts]
-        )
+        data, quotes = np.frombuffer(block, np.uint8), positions(block, _QUOTE)
         # A block ends with a line end, which so serves as the byte before its first.
         if not (
             self._beside_quote[data[quotes[::2] - 1]].all()
@@ -69,7 +73,7 @@ class Quoting:
             return False
         lines = [
             line
-            for line in block[:_CACHED_BYTES].splitlines()[: -1 if len(block) > _CACHED_BYTES else None]
+            for line in block[:_SAMPLED_BYTES].splitlines()[: -1 if len(block) > _SAMPLED_BYTES else None]
             if line.strip()
         ]
         if any(line.count(self.delimiter) != width - 1 for line in lines):

@@ -3,21 +3,32 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 from pyarrow import json as arrow_json
 
 from wordodds.corpus import limits
-from wordodds.corpus.arrays import HOLDS_JSON, arrow_column, as_json, as_string, list_column
+from wordodds.corpus.arrays import LABEL_LISTS, as_string
 from wordodds.corpus.decoding import line_blocks
+from wordodds.corpus.formats.json_types import (
+    OTHER,
+    column_of_values,
+    field_of,
+    merged,
+    type_of_column,
+    type_of_values,
+)
 from wordodds.corpus.formats.table import Piece, Table, check_width, no_rows
 from wordodds.corpus.inputs import Input, RowError
 from wordodds.corpus.names import numbered
 from wordodds.corpus.pipeline import map_in_order
 
 Record = dict[str, Any]
+Types = dict[str, pa.DataType]
 # Comments and the fence of a pasted code block hold no rows.
 _BETWEEN = re.compile(r"(?:[\s,\ufeff]|(?:#|//|```)[^\r\n]*)*+")
 _DECODER = json.JSONDecoder(strict=False)
@@ -35,11 +46,11 @@ class JsonTable(Table):
             self._sample = next((records for records, _ in self._records(limits.SAMPLE_ROWS) if records), [])
         except RowError as error:
             raise error.at(source.name, 1) from None
-        self._kinds = _kinds(self._sample, {})
-        if not self._kinds:
+        self._first_types = _types(source.name, self._sample)
+        if not self._first_types:
             raise no_rows(source.name)
-        super().__init__(source.name, list(self._kinds), source.size, source)
-        self.lists = frozenset(name for name, kinds in self._kinds.items() if list in kinds)
+        super().__init__(source.name, list(self._first_types), source.size, source)
+        self.lists = frozenset(name for name, kind in self._first_types.items() if pa.types.is_list(kind))
         self.sampled_whole = len(self._sample) < limits.SAMPLE_ROWS
         self._by_line = not self._array and _first_line(head) == self._sample[0]
 
@@ -49,48 +60,59 @@ class JsonTable(Table):
         ]
 
     def schema(self) -> pa.Schema:
-        return self._schema
+        return pa.schema([field_of(*item) for item in self._all_types.items()])
 
     def pieces(self, needed: Sequence[str], everything: bool) -> Iterator[Piece]:
-        kinds = {name: self._kinds[name] for name in needed}
-        schema = self._schema if everything else pa.schema([_field(*item) for item in kinds.items()])
-        plain = not everything and all(kind in ({str}, {list}, {int}) for kind in kinds.values())
+        types = self._all_types if everything else {name: self._first_types[name] for name in needed}
+        schema = pa.schema([field_of(*item) for item in types.items()])
         done = 0
-        if self._by_line and plain:
-            stored = pa.schema(
-                [field.with_type(pa.int64()) if kinds[field.name] == {int} else field for field in schema]
-            )
-            for piece in map_in_order(partial(_parse, stored), line_blocks(self.source)):
+        if self._by_line and OTHER not in types.values():
+            for piece in map_in_order(partial(_parse, schema), line_blocks(self.source)):
                 if piece is None:
                     break  # Python's parser takes over: it allows mixed types, and finds the row at fault.
                 yield piece
                 done += piece.rows.num_rows
             else:
                 return
+        if not everything:  # Later rows may be of other types than the first.
+            schema = pa.schema([(name, LABEL_LISTS if name in self.lists else pa.string()) for name in types])
+        single = [name for name in needed if name not in self.lists and self._first_types[name] != OTHER]
         for records, size in self._records():
             records, done = records[done:], max(done - len(records), 0)
-            for name in set(needed) - self.lists:
-                if any(isinstance(record.get(name), list) for record in records):
-                    late = next(at for at, record in enumerate(records) if isinstance(record.get(name), list))
-                    yield Piece(_batch(records[:late], schema, everything, needed), 0)
+            for name in single:
+                if list in (classes := [type(record.get(name)) for record in records]):
+                    yield Piece(_batch(records[: classes.index(list)], schema), 0)
                     raise RowError(f"{name!r} is a list here, but not in the first rows. Make it one in all")
-            yield Piece(_batch(records, schema, everything, needed), size)
+            yield Piece(_batch(records, schema), size)
 
     @cached_property
-    def _schema(self) -> pa.Schema:
+    def _all_types(self) -> Types:
         """A key may first appear in the last row, so this reads them all."""
-        kinds = {name: set(found) for name, found in self._kinds.items()}
-        try:
-            for records, _ in self._records():
-                check_width(self.name, len(_kinds(records, kinds)))
-        except RowError:
-            pass  # Reading the rows meets it again, and then knows the row's number.
-        return pa.schema([_field(*item) for item in kinds.items()])
+        types = dict(self._first_types)
+        # Reading the rows meets any error again, and then knows the row's number.
+        with suppress(RowError):
+            for found in self._types_by_block():
+                types |= {name: merged(types.get(name, kind), kind) for name, kind in found.items()}
+                check_width(self.name, len(types))
+        for name in set(self.names) - self.lists:
+            if pa.types.is_list(types[name]):  # It may have been chosen as a column of single labels.
+                types[name] = OTHER if self._first_types[name] == pa.null() else pa.string()
+        return types
+
+    def _types_by_block(self) -> Iterator[Types]:
+        if self._by_line:
+            for piece in map_in_order(partial(_parse, None), line_blocks(self.source)):
+                if piece is None:
+                    break
+                yield dict(zip(piece.rows.schema.names, map(type_of_column, piece.rows.columns), strict=True))
+            else:
+                return
+        yield from (_types(self.name, records) for records, _ in self._records())
 
     def _records(self, most: int | None = None) -> Iterator[tuple[list[Record], int]]:
         text, opened, closed = "", not self._array, False
         fault = "it is cut short"
-        for block in line_blocks(self.source):
+        for block in line_blocks(self.source, split_after=b"}"):
             text += block.decode()
             records: list[Record] = []
             position = start = 0
@@ -103,10 +125,10 @@ class JsonTable(Table):
                 except (ValueError, RecursionError) as error:
                     cause = getattr(error, "msg", "too deep or too long")
                     fault = f"it is not valid JSON ({cause}). Mend or remove it"
-                    if (
-                        getattr(error, "pos", 0) < len(text.rstrip())
-                        or len(text) - position > limits.MOST_ROW_BYTES
-                    ):
+                    unfinished = cause.startswith("Unterm") or getattr(error, "pos", 0) >= len(text.rstrip())
+                    if len(text) - position > limits.MOST_ROW_BYTES:
+                        fault, unfinished = f"a quote or bracket is never closed, or {limits.TOO_LONG}", False
+                    if not unfinished:
                         yield records, 0
                         raise RowError(fault) from None
                     break
@@ -148,50 +170,29 @@ def _as_records(value: Any) -> list[Record]:
     return [value]
 
 
-def _kinds(records: list[Record], kinds: dict[str, set[type]]) -> dict[str, set[type]]:
-    """Add the types of each key's values. `list` stands for a flat list, and `dict` for any other nesting."""
-    for record in records:
-        for name, value in record.items():
-            found = kinds.setdefault(name, set())
-            if isinstance(value, list) and any(isinstance(item, list | dict) for item in value):
-                found.add(dict)
-            elif value is not None:
-                found.add(type(value))
-    return kinds
+def _types(name: str, records: list[Record]) -> Types:
+    keys = dict.fromkeys(chain.from_iterable(records))
+    check_width(name, len(keys))
+    return {key: type_of_values([record.get(key) for record in records]) for key in keys}
 
 
-def _field(name: str, kinds: set[type]) -> pa.Field:
-    if list in kinds and kinds <= {list, str}:
-        return pa.field(name, pa.list_(pa.string()))
-    return pa.field(name, pa.string(), metadata=HOLDS_JSON if kinds and str not in kinds else None)
-
-
-def _batch(
-    records: list[Record], schema: pa.Schema, everything: bool, needed: Sequence[str]
-) -> pa.RecordBatch:
-    columns = []
-    for field in schema:
-        values = [record.get(field.name) for record in records]
-        if field.type != pa.string():
-            lists = [value if value is None or isinstance(value, list) else [value] for value in values]
-            columns.append(list_column([row and list(map(as_string, row)) for row in lists]))
-        elif everything and field.metadata and field.name not in needed:
-            columns.append(
-                arrow_column(
-                    [None if value is None or value != value else as_json(value) for value in values]
-                )
-            )
-        else:
-            columns.append(arrow_column(list(map(as_string, values))))
+def _batch(records: list[Record], schema: pa.Schema) -> pa.RecordBatch:
+    columns = [
+        column_of_values([record.get(name) for record in records], kind)
+        for name, kind in zip(schema.names, schema.types, strict=True)
+    ]
     return pa.RecordBatch.from_arrays(columns, schema=schema)
 
 
-def _parse(schema: pa.Schema, block: bytearray) -> Piece | None:
+def _parse(schema: pa.Schema | None, block: bytearray) -> Piece | None:
+    """The rows under a schema, or under one that Arrow chooses; `None` if Arrow cannot read them."""
     reading = arrow_json.ReadOptions(use_threads=False, block_size=len(block) + 1)
-    parsing = arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
+    others = "infer" if schema is None else "ignore"
+    parsing = arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior=others)
     try:
         table = arrow_json.read_json(pa.BufferReader(pa.py_buffer(block)), reading, parsing)
-        table.validate(full=True)
+        if schema is not None:
+            table.validate(full=True)  # An escape may stand for half of a surrogate pair.
     except pa.ArrowInvalid:
         return None
     return Piece(table.combine_chunks().to_batches()[0], len(block)) if table.num_rows else None

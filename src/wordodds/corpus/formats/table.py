@@ -50,6 +50,8 @@ class Table(ABC):
     # Where labels come from if not from a column, and anything else that the user should be told.
     label_origin: str | None = None
     remark: str | None = None
+    # What the user must be told about the rows read so far.
+    warning: str | None = None
     binary = False
     # Whether `sample` holds every row.
     sampled_whole = False
