@@ -88,6 +88,17 @@ def test_lines_of_one_text_stay_together(save, text):
     assert pairs(read(save("a.csv", written([("text", "label"), *rows])))) == rows
 
 
+def test_a_text_with_commas_that_lost_its_closing_quote(save):
+    rows = [*PLAIN, ('"oh, no', "pos"), *PLAIN[:2], ('well, it is 5"', "neg")]
+    assert pairs(read(save("a.csv", "".join(f"{text},{label}\n" for text, label in rows)))) == rows
+
+
+@pytest.mark.parametrize("text", ["On March 3, 2019\nit came", "it cost 1,000\nin all", "rated 1, 0\nin all"])
+def test_numbers_in_a_text_are_not_taken_for_classes(save, text):
+    rows = [(plain, str(row % 2)) for row, (plain, _) in enumerate(PLAIN)] + [(text, "1")]
+    assert pairs(read(save("a.csv", written(rows)))) == rows
+
+
 def test_an_uneven_row_is_named(save):
     with pytest.raises(WordoddsError, match=r"row 2 of .*3 fields"):
         read(save("a.csv", "text,label\none,a\ntwo, three,b\nfour,a\n"))

@@ -57,10 +57,11 @@ def test_labels_are_strings(save, tmp_path, labels, strings):
 def test_json_keeps_its_types_on_the_way_out(save, tmp_path, small_batches, dump, extra):
     records = [{"text": f"text {row}", "label": row % 2, **extra} for row in range(600)]
     records[-1]["late"] = 1.5
+    records[0]["rare"], records[-2]["rare"], records[-1]["rare"] = None, "one", ["a", "b"]
     source = open_data(save("a.json", dump(records)))
     write_table((batch.table for batch in source.batches(for_output=True)), tmp_path / "o.jsonl")
     rows = map(json.loads, (tmp_path / "o.jsonl").read_text().splitlines())
-    assert list(rows) == [{"late": None, **record} for record in records]
+    assert list(rows) == [{"late": None, "rare": None, **record} for record in records]
     assert (source.schema.field("label").type, source.schema.field("late").type) == (pa.int64(), pa.float64())
 
 

@@ -14,7 +14,7 @@ from wordodds.corpus.cells import Cells
 from wordodds.corpus.decoding import Block, LineReader
 from wordodds.corpus.formats.dialect import SEPARATOR_LINE, usual_width
 from wordodds.corpus.formats.header import column_of, find_top
-from wordodds.corpus.formats.quoting import Mended, Quoting, positions
+from wordodds.corpus.formats.quoting import Mended, Quoting, count_lines
 from wordodds.corpus.formats.swallowed import SwallowedRows
 from wordodds.corpus.formats.table import Piece, Table, check_width, no_rows, without_empty_rows
 from wordodds.corpus.inputs import Input, RowError
@@ -127,7 +127,7 @@ class DelimitedTable(Table):
             data, _, error = self._quoting.mend(regular, len(self.names), least, True)
             rows = self._arrow(data, False)
         strays: list[str] = []
-        if not bare and len(self.names) > 1 and b'"' in data and len(positions(data, data[-1])) > len(rows):
+        if not bare and len(self.names) > 1 and b'"' in data and count_lines(data) > len(rows):
             data, strays = self._swallowed.freed(data)
             rows = self._arrow(data, False) if strays else rows
         if self._padded:

@@ -84,13 +84,11 @@ def _open_file(path: str, options: ReadOptions, expected: Collection[str]) -> Ta
 
 def _hold_rows(files: list[str], labels: str) -> bool:
     """Whether a folder's files each hold many documents, as parts of a table or as a file per class."""
-    if not files:
-        return False
-    stems, suffixes = zip(*map(split_name, files), strict=True)
-    if set(suffixes) <= _DATA_SUFFIXES:
+    if files and all(split_name(name)[1] in _DATA_SUFFIXES for name in files):
         return True
     if len(files) < 2 or any("/" in name for name in files):
         return False
+    stems = [split_name(name)[0] for name in files]
     if len(set(stems)) == 1:
         return True
     numbered = any(character.isdigit() for stem in stems for character in stem)

@@ -12,6 +12,7 @@ from wordodds.corpus.arrays import (
     HOLDS_JSON,
     LABEL_LISTS,
     arrow_column,
+    as_json,
     as_string,
     list_column,
     masked_column,
@@ -71,6 +72,8 @@ def column_of_values(values: Iterable[Any], kind: pa.DataType) -> pa.Array:
     if kind == _TEXT:
         return arrow_column([value if type(value) is str else as_string(value) for value in values])
     values = [None if value != value else value for value in values]
+    if kind == OTHER:
+        return arrow_column([None if value is None else as_json(value) for value in values])
     if pa.types.is_list(kind):
         rows = [value if value is None or type(value) is list else [value] for value in values]
         return list_column(

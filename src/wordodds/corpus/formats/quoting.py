@@ -32,10 +32,18 @@ class Mended(NamedTuple):
 
 
 def positions(block: Block, byte: int) -> np.ndarray:
-    """Where a byte occurs. Working in pieces keeps the flags in the processor's cache."""
+    return np.concatenate([np.flatnonzero(flags) + at for at, flags in _flagged(block, byte)])
+
+
+def count_lines(block: Block) -> int:
+    """Several times as fast as `bytes.count`. A block ends with a line end."""
+    return sum(int(np.count_nonzero(flags)) for _, flags in _flagged(block, block[-1]))
+
+
+def _flagged(block: Block, byte: int) -> Iterator[tuple[int, np.ndarray]]:
+    """Which bytes match, in pieces that stay in the processor's cache."""
     data = np.frombuffer(block, np.uint8)
-    starts = range(0, len(data), _CACHED_BYTES)
-    return np.concatenate([np.flatnonzero(data[at : at + _CACHED_BYTES] == byte) + at for at in starts])
+    return ((at, data[at : at + _CACHED_BYTES] == byte) for at in range(0, len(data), _CACHED_BYTES))
 
 
 class Quoting:
@@ -118,14 +126,14 @@ class Quoting:
             if width == 1 or any(field.strip() for field in fields):
                 if len(fields) < least or any(field.strip() for field in fields[width:]):
                     return Mended(b"".join(parts), position, self._misfit(block[position:end], fields, width))
-                parts.append(self._joined(fields[:width] + [b""] * (width - len(fields))))
+                parts.append(self.joined(fields[:width] + [b""] * (width - len(fields))))
             position = end
 
     def quote_all(self, block: Block) -> bytes:
         """Lines in which quotes are part of the text, as regular rows."""
-        return b"".join(self._joined(fields) for fields, _ in self.split_lines(block))
+        return b"".join(self.joined(fields) for fields, _ in self.split_lines(block))
 
-    def _joined(self, fields: list[bytes]) -> bytes:
+    def joined(self, fields: list[bytes]) -> bytes:
         return self.delimiter.join(b'"%b"' % field.replace(b'"', b'""') for field in fields) + b"\n"
 
     def _misfit(self, row: Block, fields: list[bytes], width: int) -> RowError:

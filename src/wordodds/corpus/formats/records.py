@@ -31,6 +31,7 @@ Record = dict[str, Any]
 Types = dict[str, pa.DataType]
 # Comments and the fence of a pasted code block hold no rows.
 _BETWEEN = re.compile(r"(?:[\s,\ufeff]|(?:#|//|```)[^\r\n]*)*+")
+_WRAPPING_KEYS = {"data", "items", "records", "rows", "results", "examples"}
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -159,14 +160,14 @@ def _as_records(value: Any) -> list[Record]:
     if not isinstance(value, dict):
         return [{"text": value}]
     # An export often wraps its rows: {"count": 2, "data": [{...}, {...}]}.
-    if not any(isinstance(item, str) and " " in item and key != "title" for key, item in value.items()):
-        for key in ("data", "items", "records", "rows", "results", "examples"):
-            if (
-                isinstance(rows := value.get(key), list)
-                and rows
-                and all(isinstance(row, dict) for row in rows)
-            ):
-                return rows
+    for key in filter(_WRAPPING_KEYS.__contains__, value):
+        if (
+            isinstance(rows := value[key], list)
+            and rows
+            and all(isinstance(row, dict) for row in rows)
+            and not any(isinstance(item, str) and " " in item and at != "title" for at, item in value.items())
+        ):
+            return rows
     return [value]
 
 
@@ -178,8 +179,8 @@ def _types(name: str, records: list[Record]) -> Types:
 
 def _batch(records: list[Record], schema: pa.Schema) -> pa.RecordBatch:
     columns = [
-        column_of_values([record.get(name) for record in records], kind)
-        for name, kind in zip(schema.names, schema.types, strict=True)
+        column_of_values([record.get(name) for record in records], OTHER if field.metadata else field.type)
+        for name, field in zip(schema.names, schema, strict=True)
     ]
     return pa.RecordBatch.from_arrays(columns, schema=schema)
 
