@@ -6,11 +6,10 @@ from numbers import Number
 from typing import Any
 
 import numpy as np
-from numba import carray
 
 from wordodds.runtime.errors import WordoddsError, WrongTypeError
 from wordodds.runtime.kernels import inline, kernel
-from wordodds.runtime.machine import as_pointer, copy_bytes, load_word, mix, utf8_of_item
+from wordodds.runtime.machine import bytes_at, copy_bytes, load_word, mix, prefetch, utf8_of_item
 from wordodds.runtime.rows import offsets_of
 from wordodds.runtime.threads import even_ranges, parallel_map
 
@@ -230,7 +229,8 @@ def gather_spans(spans: np.ndarray, data: np.ndarray) -> None:
 @kernel
 def _find_blank(spans: np.ndarray, blank: np.ndarray) -> None:
     for row in range(len(spans)):
-        text = carray(as_pointer(spans[row, 0]), spans[row, 1])
+        prefetch(bytes_at(spans[min(row + 16, len(spans) - 1), 0], 0), 0)
+        text = bytes_at(spans[row, 0], spans[row, 1])
         at = 0
         while at < len(text) and text[at] <= 32:
             at += 1
@@ -238,7 +238,7 @@ def _find_blank(spans: np.ndarray, blank: np.ndarray) -> None:
 
 
 @inline
-def hash_bytes(data: np.ndarray, start: int, end: int, seed: np.uint64) -> np.uint64:
+def _hash_bytes(data: np.ndarray, start: int, end: int, seed: np.uint64) -> np.uint64:
     """Two chains of multiplications, 32 bytes a round. It reads nothing past `end`."""
     one, two = seed ^ _ODD[0], mix(seed ^ _ODD[1], u64(end - start) ^ _ODD[2])
     while start + 32 <= end:
@@ -257,4 +257,7 @@ def hash_bytes(data: np.ndarray, start: int, end: int, seed: np.uint64) -> np.ui
 @kernel
 def _hash(spans: np.ndarray, seed: np.uint64, hashes: np.ndarray) -> None:
     for row in range(len(spans)):
-        hashes[row] = hash_bytes(carray(as_pointer(spans[row, 0]), spans[row, 1]), 0, spans[row, 1], seed)
+        ahead = min(row + 3, len(spans) - 1)
+        for at in range(0, min(spans[ahead, 1], 1024), 64):
+            prefetch(bytes_at(spans[ahead, 0], 0), at)
+        hashes[row] = _hash_bytes(bytes_at(spans[row, 0], spans[row, 1]), 0, spans[row, 1], seed)

@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from wordodds.features.tfidf import BINARY, COUNTS
 from wordodds.methods.method import Method
 from wordodds.methods.scorer import IMPOSSIBLE, Block
 from wordodds.methods.solver import HINGE, LOGISTIC, solve
@@ -27,7 +26,6 @@ class LinearMethod(Method):
     weighting, precision = "tfidf", np.float32
     loss: ClassVar[int] = HINGE
     usual_c: ClassVar[float] = 1.0
-    tf: ClassVar[int] = COUNTS
 
     def __init__(
         self,
@@ -48,17 +46,15 @@ class LinearMethod(Method):
         whole_number("max_passes", self.max_passes)
         whole_number("seed", self.seed, 0)
 
-    def learn(self, features: Rows, targets: Targets, classes: np.ndarray) -> tuple[Block, np.ndarray]:
-        targets = self._class_weighted(targets, classes)
-        if self.tf == BINARY:
-            features = features._replace(values=np.ones(len(features.values), np.float32))
+    def learn(self, features: Rows, targets: Targets, classes: np.ndarray, topics: int = 0) -> tuple[Block, np.ndarray]:
+        targets = self.weighted(targets, classes)
         costs = np.full(features.height, self.usual_c if self.c is None else self.c)
         costs = np.clip(costs * (1 if targets.weights is None else targets.weights), 0, 1e12).astype(np.float32)
         costs[costs < 1e-12] = 0
         # Two classes need one boundary, learned for the second.
         wanted = np.arange(int(len(classes) == 2 and targets.sets is None), len(classes))
         rows, members = targets.members()
-        solver = self._solver(features, targets, costs)
+        solver = self._solver(features, targets, costs, topics)
         sparse = features.width * len(wanted) > min(MOST_DENSE_WEIGHTS, memory_budget() // 40)
 
         def learn_some(some: np.ndarray) -> tuple[np.ndarray | Rows, np.ndarray]:
@@ -72,9 +68,9 @@ class LinearMethod(Method):
         bias = np.zeros(len(classes))
         bias[wanted] = np.concatenate(biases)
         bias[targets.sizes() == 0] = IMPOSSIBLE
-        return Block(join_classes(weights), tf=self.tf), bias
+        return Block(join_classes(weights)), bias
 
-    def _solver(self, features: Rows, targets: Targets, costs: np.ndarray) -> Callable[..., np.ndarray]:
+    def _solver(self, features: Rows, targets: Targets, costs: np.ndarray, topics: int) -> Callable[..., np.ndarray]:
         """A function from some classes' signs to their weights and bias."""
         limits = (self.tolerance, self.max_passes, self.seed)
         return lambda signs, scales=None: solve(features, signs, costs, self.loss, scales, *limits)
@@ -83,13 +79,13 @@ class LinearMethod(Method):
 class LinearSVM(LinearMethod):
     """A linear support vector machine with the squared hinge loss. `c` defaults to 1."""
 
-    name = "svm"
+    name, title = "svm", "linear SVM"
 
 
 class LogisticRegression(LinearMethod):
     """Logistic regression with an L2 penalty, one class against the rest. `c` defaults to 10."""
 
-    name, loss, usual_c = "logistic", LOGISTIC, 10.0
+    name, title, loss, usual_c = "logistic", "logistic regression", LOGISTIC, 10.0
 
 
 class NBSVM(LinearMethod):
@@ -98,7 +94,7 @@ class NBSVM(LinearMethod):
     Its weights are `beta` of the SVM's and the rest their mean size, which leans the model toward naive Bayes.
     """
 
-    name, weighting, tf = "nbsvm", "binary", BINARY
+    name, title, weighting = "nbsvm", "NBSVM", "binary"
 
     def __init__(
         self,
@@ -119,8 +115,9 @@ class NBSVM(LinearMethod):
         share("beta", self.beta)
         positive_number("smoothing", 1 if self.smoothing is None else self.smoothing)
 
-    def _solver(self, features: Rows, targets: Targets, costs: np.ndarray) -> Callable[..., np.ndarray]:
-        plain, beta = super()._solver(features, targets, costs), self.beta
+    def _solver(self, features: Rows, targets: Targets, costs: np.ndarray, topics: int) -> Callable[..., np.ndarray]:
+        plain, beta = super()._solver(features, targets, costs, topics), self.beta
+        terms = features.width - topics
         k = float(np.clip(1 if self.smoothing is None else self.smoothing, 1e-20, 1e20))
         everywhere = features.column_totals(weights=targets.weights)[1].astype(np.float32)
 
@@ -130,12 +127,13 @@ class NBSVM(LinearMethod):
                 inside = features.column_totals(np.flatnonzero(mine), targets.weights)[1].astype(np.float32)
                 inside, outside = inside + np.float32(k), np.maximum(everywhere - inside, 0) + np.float32(k)
                 ratios[:, lane] = np.log(inside / outside * np.float32(outside.sum(dtype=float) / inside.sum(dtype=float)))
-            table = plain(signs, ratios)
-            if beta < 1:
-                sizes = np.abs(np.divide(table[:-1], ratios, out=np.zeros_like(ratios), where=ratios != 0))
+            ratios[terms:] = 1
+            table, ratios = plain(signs, ratios), ratios[:terms]
+            if beta < 1 and terms:
+                sizes = np.abs(np.divide(table[:terms], ratios, out=np.zeros_like(ratios), where=ratios != 0))
                 ratios *= ((1 - beta) * sizes.mean(axis=0, dtype=float)).astype(np.float32)
                 table *= np.float32(beta)
-                table[:-1] += ratios
+                table[:terms] += ratios
             return table
 
         return solve_scaled

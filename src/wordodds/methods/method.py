@@ -1,9 +1,11 @@
 """What all methods share: fitting and predicting on a matrix, by scikit-learn's protocol."""
 
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from wordodds.features.tfidf import BINARY, COUNTS
 from wordodds.methods.scorer import Block, Scorer, softmax
 from wordodds.methods.targets import Targets, encode_labels, per_class
 from wordodds.runtime.errors import WordoddsError
@@ -16,6 +18,7 @@ class Method(Estimator):
 
     _classifies = True
     name: ClassVar[str]
+    title: ClassVar[str]
     weighting: ClassVar[str]  # What it gets from a `Classifier` whose vectorizer leaves that open.
     precision: ClassVar[type] = np.float64
     class_weight: Any
@@ -25,24 +28,35 @@ class Method(Estimator):
         if isinstance(self.class_weight, str) and self.class_weight != "balanced":
             raise WordoddsError(f'class_weight must be "balanced" or a weight for each class, not {self.class_weight!r}.')
 
-    def learn(self, features: Rows, targets: Targets, classes: np.ndarray) -> tuple[Block, np.ndarray]:
-        """The weights of the features as they are given, and each class's bias."""
+    def learn(self, features: Rows, targets: Targets, classes: np.ndarray, topics: int = 0) -> tuple[Block, np.ndarray]:
+        """The weights of the features as they are given, and each class's bias. The last `topics` are not terms."""
         raise NotImplementedError
 
     def fit(self, matrix: Any, labels: Any, sample_weight: Any = None) -> Self:
+        features, targets, classes = self._examples(matrix, labels, sample_weight)
+        return self._keep(classes, *self.learn(features, targets, classes))
+
+    def _examples(
+        self, matrix: Any, labels: Any, weights: Any, known: np.ndarray | None = None
+    ) -> tuple[Rows, Targets, np.ndarray]:
         self.check()
         features = Rows.of(matrix, self.precision)
-        classes, targets = encode_labels(labels, sample_weight)
+        classes, targets = encode_labels(labels, weights, known)
         if len(targets.codes) != features.height:
             raise WordoddsError(f"There are {features.height:,} rows but {len(targets.codes):,} labels.")
         if targets.sets is not None:
             raise WordoddsError("For several labels a row, use Classifier, which also tunes their thresholds.")
         if (targets.codes < 0).any():
             raise WordoddsError(f"Row {targets.codes.argmin() + 1:,} has no label. Leave it out of the matrix.")
-        if len(classes) < 2:
+        if len(classes) < 2 and known is None:
             raise WordoddsError("The labels hold only one class, and at least two are needed.")
-        block, bias = self.learn(features, targets, classes)
-        self.classes_, self.n_features_in_, self._scorer = classes, features.width, Scorer((block,), bias)
+        if self.weighting == "binary":
+            features = features._replace(values=np.sign(features.values))
+        return features, targets, classes
+
+    def _keep(self, classes: np.ndarray, block: Block, bias: np.ndarray) -> Self:
+        scorer = Scorer((replace(block, tf=BINARY if self.weighting == "binary" else COUNTS),), bias)
+        self.classes_, self.n_features_in_, self._scorer = classes, block.shape[0], scorer
         return self
 
     @property
@@ -75,7 +89,8 @@ class Method(Estimator):
         """Accuracy."""
         return float(np.average(self.predict(matrix) == np.asarray(labels, object), weights=sample_weight))
 
-    def _class_weighted(self, targets: Targets, classes: np.ndarray) -> Targets:
+    def weighted(self, targets: Targets, classes: np.ndarray) -> Targets:
+        """The targets with `class_weight` applied."""
         given = self.class_weight
         plain = given is None or isinstance(given, str)
         return targets.weighted(given if plain else per_class("class_weight", given, classes, 1))

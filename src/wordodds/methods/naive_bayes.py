@@ -10,15 +10,14 @@ complement   -ln (term total - n + k) / (others' total + kV)       Rennie et al.
 """
 
 import math
-from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from wordodds.features.tfidf import BINARY, COUNTS
 from wordodds.methods.method import Method
 from wordodds.methods.scorer import IMPOSSIBLE, Block
-from wordodds.methods.targets import Targets, per_class
+from wordodds.methods.targets import Targets, encode_labels, per_class
+from wordodds.methods.weights import add_rows
 from wordodds.runtime.errors import WordoddsError, one_of, positive_number
 from wordodds.runtime.kernels import inline, kernel
 from wordodds.runtime.rows import Rows
@@ -57,19 +56,36 @@ class NaiveBayes(Method):
         shares = per_class("priors", priors, classes, None)
         return np.log(shares / shares.sum())
 
-    def learn(self, features: Rows, targets: Targets, classes: np.ndarray) -> tuple[Block, np.ndarray]:
-        if features.values.min(initial=0) < 0:
-            raise WordoddsError("Naive Bayes counts, so it cannot take negative values. Use a linear method for them.")
-        targets = self._class_weighted(targets, classes)
-        cells, presence = cells_of(features, targets.codes, targets.weights), self.variant == BERNOULLI
-        table = Rows(cells.starts, cells.classes, cells.docs if presence else cells.counts, len(classes))
-        block, bias = self.from_counts(table, targets.sizes(), classes)
-        return replace(block, tf=BINARY if presence else COUNTS), bias
+    def learn(self, features: Rows, targets: Targets, classes: np.ndarray, topics: int = 0) -> tuple[Block, np.ndarray]:
+        targets = self.weighted(targets, classes)
+        return self.from_counts(_table(features, targets), targets.sizes(), classes)
+
+    def fit(self, matrix: Any, labels: Any, sample_weight: Any = None) -> Self:
+        return self._add(*self._examples(matrix, labels, sample_weight), afresh=True)
+
+    def partial_fit(self, matrix: Any, labels: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Add rows, which may bring new classes."""
+        if isinstance(self.class_weight, str):
+            raise WordoddsError("Balanced class weights need all the rows at once. Give a weight for each class.")
+        known = encode_labels([*getattr(self, "classes_", ()), *(() if classes is None else classes)])[0]
+        examples = self._examples(Rows.of(matrix, width=getattr(self, "n_features_in_", None)), labels, sample_weight, known)
+        return self._add(*examples, afresh=not hasattr(self, "classes_"))
+
+    def _add(self, features: Rows, targets: Targets, classes: np.ndarray, afresh: bool) -> Self:
+        targets = self.weighted(targets, classes)
+        table, sizes = _table(features, targets), targets.sizes()
+        if not afresh:
+            places = encode_labels(self.classes_.tolist(), known=classes)[1].codes
+            table = add_rows(table, self._table.select(renumber=places, width=len(classes)))
+            sizes[places] += self.class_count_
+        self._table: Rows = table
+        self.class_count_: np.ndarray = sizes
+        return self._keep(classes, *self.from_counts(table, sizes, classes))
 
     def from_counts(self, table: Rows, class_docs: np.ndarray, classes: np.ndarray) -> tuple[Block, np.ndarray]:
         """Weights and bias from a table of terms by classes."""
         terms, width = table.height, 1 if len(classes) == 2 else len(classes)
-        dense = terms * width <= 2 * len(table.values) + terms
+        dense = terms * width <= 2 * len(table.values) + terms  # Then it is no larger, and faster.
         weights = np.empty(terms * width if dense else len(table.values))
 
         def weigh(run: tuple[int, int]) -> np.ndarray:
@@ -81,25 +97,31 @@ class NaiveBayes(Method):
         shared, bias = np.empty((2, len(classes)))
         _weigh_classes(self.variant, self.k, terms, totals, absent, class_docs, self.fixed_priors(classes), shared, bias)
         shaped = weights.reshape(terms, width) if dense else table._replace(values=weights)
-        return Block(shaped, np.diff(shared) if width == 1 else shared), bias
+        return Block(shaped, np.diff(shared) if len(classes) == 2 else shared), bias
+
+
+def _table(features: Rows, targets: Targets) -> Rows:
+    if features.values.min(initial=0) < 0:
+        raise WordoddsError("Naive Bayes counts, so it cannot take negative values. Use a linear method for them.")
+    return Rows(*cells_of(features, targets.codes, targets.weights)[:3], targets.classes)
 
 
 class MultinomialNB(NaiveBayes):
     """Naive Bayes on how often each term occurs."""
 
-    name, variant = "multinomial", MULTINOMIAL
+    name, title, variant = "multinomial", "multinomial naive Bayes", MULTINOMIAL
 
 
 class BernoulliNB(NaiveBayes):
     """Naive Bayes on which terms occur. The terms that a document lacks count as evidence too."""
 
-    name, variant, weighting = "bernoulli", BERNOULLI, "binary"
+    name, title, variant, weighting = "bernoulli", "Bernoulli naive Bayes", BERNOULLI, "binary"
 
 
 class ComplementNB(NaiveBayes):
     """Naive Bayes on the counts of all the other classes, which suits uneven classes. Priors default to uniform."""
 
-    name, variant = "complement", COMPLEMENT
+    name, title, variant = "complement", "complement naive Bayes", COMPLEMENT
 
 
 @inline

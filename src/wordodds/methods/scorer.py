@@ -13,7 +13,7 @@ import numpy as np
 from wordodds.features.tfidf import COUNTS, L2, NO_NORM, term_value, weigh
 from wordodds.runtime.kernels import inline, kernel, step
 from wordodds.runtime.machine import prefetch
-from wordodds.runtime.rows import Rows
+from wordodds.runtime.rows import Rows, offsets_of
 from wordodds.runtime.threads import even_ranges, parallel_map
 
 u64 = np.uint64
@@ -64,14 +64,20 @@ class Block:
             table = self.weights[terms].astype(float)
         return table if self.shared is None else table + self.shared
 
-    def contributions(self, columns: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """The scorer's sum for one document, listed: a row for each of its columns."""
-        mine = (columns >= self.first) & (columns < self.last)
-        terms = (columns[mine] - self.first).astype(np.uint32)
-        row = Rows(np.array([0, len(terms)]), terms, counts[mine], self.shape[0])
-        listed = np.zeros((len(columns), self.shape[1]))
-        listed[mine] = weigh(row, self.tf, self.idf, self.norm, np.float64).values[:, None] * self.dense(terms)
-        return listed
+    def features(self, counts: Rows) -> tuple[np.ndarray, Rows]:
+        """Which of a matrix's values are in this block, and the features that the scorer makes of them."""
+        mine = (counts.columns >= self.first) & (counts.columns < self.last)
+        starts = offsets_of(mine)[counts.starts]
+        rows = Rows(starts, counts.columns[mine] - np.uint32(self.first), counts.values[mine], self.shape[0])
+        return mine, weigh(rows, self.tf, self.idf, self.norm, np.float64)
+
+
+class Scored(NamedTuple):
+    scores: np.ndarray  # Rows by classes.
+    lengths: np.ndarray  # How many known words and word n-grams each row has; 0 means no evidence.
+
+    def take(self, rows: np.ndarray) -> "Scored":
+        return Scored(self.scores[rows], self.lengths[rows])
 
 
 class Packed(NamedTuple):
@@ -108,6 +114,18 @@ class Scorer:
         flat = [_joined(arrays, kind) for arrays, kind in zip(parts.values(), kinds, strict=True)]
         return Packed(layout, flat[0], flat[1], flat[2], flat[3], shared, np.require(self.bias, float, "CW"))
 
+    @property
+    def largest_weight(self) -> float:
+        """About the most that one occurrence of a term can move the odds of one class against another."""
+        spreads = [np.ptp(block.shared) + abs(block.shared[0]) * (len(block.shared) == 1) for block in self.blocks if block.shared is not None]
+        return float(sum(max(block.values.max(initial=0), -block.values.min(initial=0)) for block in self.blocks) + sum(spreads))
+
+    def centred(self, table: np.ndarray) -> np.ndarray:
+        """Scores or weights for one class among many, less their mean over the classes, which decides nothing."""
+        if table.shape[-1] == 1:
+            return table
+        return table - table[..., self.bias > IMPOSSIBLE / 1e10].mean(axis=-1, keepdims=True)
+
     def scores(self, matrix: Rows) -> np.ndarray:
         """Each class's score for each row of counts."""
         packed, scores = self.packed, np.empty((matrix.height, len(self.bias)))
@@ -118,11 +136,6 @@ class Scorer:
 
         parallel_map(score, even_ranges(matrix.starts, 1 << 17))
         return scores
-
-
-def per_class_columns(table: np.ndarray, classes: int) -> np.ndarray:
-    """Weights or contributions with a column for each class, where two classes had shared one."""
-    return table if table.shape[-1] == classes else np.concatenate([np.zeros_like(table), table], axis=-1)
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:

@@ -50,6 +50,11 @@ class Targets(NamedTuple):
             return np.arange(len(self.codes)), self.codes
         return self.sets.owners(), self.sets.columns.view(np.int32)
 
+    def has(self, chosen: np.ndarray) -> np.ndarray:
+        """Whether each row has the class chosen for it."""
+        rows, classes = self.members()
+        return np.bincount(rows, chosen[rows] == classes, len(self.codes)) > 0
+
     def sizes(self) -> np.ndarray:
         """The weight of each class's rows."""
         rows, classes = self.members()

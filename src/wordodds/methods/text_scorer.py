@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wordodds.corpus.texts import Texts, locate_strings
-from wordodds.methods.scorer import Packed, Scorer, score_row
+from wordodds.methods.scorer import Packed, Scored, Scorer, score_row
 from wordodds.runtime.kernels import kernel
 from wordodds.runtime.machine import prefetch
 from wordodds.runtime.threads import parallel_map
@@ -40,11 +40,6 @@ class _Room(NamedTuple):
     columns: np.ndarray
     counts: np.ndarray
     totals: np.ndarray
-
-
-class Scored(NamedTuple):
-    scores: np.ndarray  # Rows by classes.
-    lengths: np.ndarray  # How many known words and word n-grams each row has; 0 means no evidence.
 
 
 class TextScorer:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from wordodds.methods.scorer import Block, Weights
+from wordodds.features.tfidf import L1, L2, NO_NORM
+from wordodds.methods.scorer import Block, Scorer, Weights
 from wordodds.runtime.rows import Rows, offsets_of
 
 
@@ -29,14 +30,18 @@ def join_classes(parts: Sequence[Weights]) -> Weights:
     return _from_scipy(sparse.hstack([part.to_scipy() for part in parts if isinstance(part, Rows)], format="csr"))
 
 
-def take_terms(weights: Weights, terms: np.ndarray) -> Weights:
-    return weights.select(terms, width=weights.width) if isinstance(weights, Rows) else weights[terms]
+def take_terms(weights: Weights, terms: slice) -> Weights:
+    return weights.between(terms.start, terms.stop) if isinstance(weights, Rows) else weights[terms]
+
+
+def add_rows(one: Rows, two: Rows) -> Rows:
+    return _from_scipy(one.to_scipy() + two.to_scipy())
 
 
 def add_blocks(one: Block, two: Block) -> Block:
     """The sum of two blocks with the same features."""
     if isinstance(one.weights, Rows) and isinstance(two.weights, Rows):
-        weights: Weights = _from_scipy(one.weights.to_scipy() + two.weights.to_scipy())
+        weights: Weights = add_rows(one.weights, two.weights)
     else:
         dense, other = (two.weights, one.weights) if isinstance(one.weights, Rows) else (one.weights, two.weights)
         weights = np.array(dense, np.float32)
@@ -64,12 +69,12 @@ def to_levels(weights: Weights) -> tuple[np.ndarray, np.ndarray]:
     """
     exponents = np.maximum(np.frexp(term_sizes(weights) / 127.5)[1], -100).astype(np.int8)
     values = weights.values if isinstance(weights, Rows) else weights
-    return np.rint(values * _spread(weights, np.exp2(-exponents, dtype=np.float32))).astype(np.int8), exponents
+    return np.rint(values * _spread(weights, np.exp2(-exponents.astype(np.float32)))).astype(np.int8), exponents
 
 
 def from_levels(layout: Weights, levels: np.ndarray, exponents: np.ndarray) -> Weights:
     """The weights of `to_levels`, laid out like `layout`."""
-    values = levels * _spread(layout, np.exp2(exponents, dtype=np.float32))
+    values = levels * _spread(layout, np.exp2(exponents.astype(np.float32)))
     return layout._replace(values=values) if isinstance(layout, Rows) else values
 
 
@@ -84,4 +89,22 @@ def _spread(weights: Weights, by_term: np.ndarray) -> np.ndarray:
 
 def _from_scipy(matrix: Any) -> Rows:
     matrix.sort_indices()
-    return Rows.of(matrix, np.float32)
+    return Rows.of(matrix, matrix.dtype)
+
+
+def typical_weights(scorer: Scorer, columns: np.ndarray, docs: np.ndarray, documents: float) -> np.ndarray:
+    """What one occurrence of each of some terms adds to each class's score in an average document.
+
+    `docs` has the document counts of the first columns; a block beyond them is taken to have no say.
+    """
+    total = np.zeros((len(columns), scorer.blocks[0].shape[1] if scorer.blocks else 1))
+    for block in scorer.blocks:
+        mine = (columns >= block.first) & (columns < block.last)
+        if not mine.any():
+            continue
+        shares = docs[block.first : block.last] / documents
+        idf = np.ones(len(shares)) if block.idf is None else block.idf[: len(shares)]
+        norm = {NO_NORM: 1.0, L1: (shares * idf).sum(), L2: np.sqrt((shares * idf**2).sum())}[block.norm]
+        terms = columns[mine] - block.first
+        total[mine] += block.dense(terms) * (idf[terms] / max(norm, 1e-9))[:, None]
+    return scorer.centred(total)

@@ -82,13 +82,17 @@ def copy_bytes(_: Any, array: Any, at: Any, address: Any, size: Any) -> Any:
 
 
 @intrinsic
-def as_pointer(_: Any, address: Any) -> Any:
-    """A memory address as the pointer that `numba.carray` takes."""
+def bytes_at(_: Any, address: Any, size: Any) -> Any:
+    """The memory at an address as an array of bytes."""
+    kind = types.Array(types.uint8, 1, "C")
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.inttoptr(args[0], _I8.as_pointer())
+        array = context.make_array(kind)(context, builder)
+        data = builder.inttoptr(args[0], _I8.as_pointer())
+        context.populate_array(array, data=data, shape=[args[1]], strides=[_I64(1)], itemsize=1, meminfo=None)
+        return array._getvalue()
 
-    return types.CPointer(types.uint8)(types.int64), emit
+    return kind(types.int64, types.int64), emit
 
 
 @intrinsic

@@ -60,6 +60,14 @@ class Rows(NamedTuple):
         width = int(renumber.max(initial=-1)) + 1 if width is None else width
         return Rows(starts, columns[:size], values[:size], width)
 
+    def between(self, first: int, last: int) -> "Rows":
+        """A run of rows, sharing this one's values."""
+        values = slice(self.starts[first], self.starts[last])
+        return Rows(self.starts[first : last + 1] - values.start, self.columns[values], self.values[values], self.width)
+
+    def first_columns(self, width: int) -> "Rows":
+        return self if width == self.width else self.select(None, renumbering(np.arange(self.width) < width), width)
+
     def row_totals(self) -> np.ndarray:
         totals = np.empty(self.height)
         _add_rows(self.starts, self.values, totals)

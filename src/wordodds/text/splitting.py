@@ -10,7 +10,7 @@ import numpy as np
 
 from wordodds.corpus.texts import TOKEN_MARK
 from wordodds.runtime.kernels import inline, step
-from wordodds.runtime.machine import bytes_between, copy_bytes, count_bits, lower_ascii, lowest_bit, prefetch
+from wordodds.runtime.machine import bytes_at, bytes_between, copy_bytes, count_bits, lower_ascii, lowest_bit, prefetch
 from wordodds.text.characters import Characters
 from wordodds.text.segments import STANDARD, WHITESPACE, WORDS, prepare, segment
 
@@ -94,7 +94,7 @@ def split(characters: Characters, texts: np.ndarray, first: int, rule: int, keep
     ahead, wanted = row, _RUN
     while ahead < len(texts) and wanted > 0:
         for at in range(0, min(texts[ahead, 1], wanted), 64):
-            prefetch(room.data, texts[ahead, 0] + at - np.int64(room.data.ctypes.data))
+            prefetch(bytes_at(texts[ahead, 0], 0), at)
         ahead, wanted = ahead + 1, wanted - texts[ahead, 1] - 64
     return row - first
 

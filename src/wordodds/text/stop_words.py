@@ -1,8 +1,11 @@
 """Stop-word lists, by language or from a file."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+
+import numpy as np
 
 from wordodds.runtime.errors import WordoddsError
 
@@ -48,6 +51,30 @@ def stop_list(source: str | os.PathLike[str] | Iterable[str]) -> list[str]:
         return sorted(stopwordsiso.stopwords(code))
     if not Path(source).is_file():
         raise WordoddsError(f"stop_words {str(source)!r} is neither a file nor one of: {', '.join(sorted(CODES))}.")
-    from wordodds.corpus.encoding import read_text
+    from wordodds.corpus.decoding import line_blocks
+    from wordodds.corpus.inputs import Input
 
-    return [line.strip() for line in read_text(Path(source)).splitlines() if not line.startswith("#")]
+    lines = b"".join(line_blocks(Input(source))).decode().splitlines()
+    return [line.strip() for line in lines if not line.startswith("#")]
+
+
+def filler_words(words: list[str], counts: np.ndarray) -> tuple[str | None, np.ndarray]:
+    """The language whose long stop list covers most of a text, and a mask of the words that make topics hard to read.
+
+    Those are that list's words, numbers, single letters, and pairs of Chinese characters that hold a listed one.
+    """
+    import stopwordsiso
+
+    lowered, frequency = [word.lower() for word in words], Counter[str]()
+    for word, count in zip(lowered, counts.tolist(), strict=True):
+        for part in _parts(word):
+            frequency[part] += count
+    covered = {name: sum(frequency[word] for word in stopwordsiso.stopwords(code) if len(word) > 1 or not word.isascii()) for name, code in CODES.items()}
+    language = max(covered, key=covered.__getitem__)
+    listed = stopwordsiso.stopwords(CODES[language]) if covered[language] > 0.05 * counts.sum() else set()
+    mask = [not listed.isdisjoint(_parts(word)) or not any(map(str.isalpha, word)) or (len(word) == 1 and word < "\u2e80") for word in lowered]
+    return language if listed else None, np.array(mask, bool)
+
+
+def _parts(word: str) -> tuple[str, ...]:
+    return (word, *word) if len(word) == 2 and "\u3040" <= word[0] <= "\u9fff" else (word,)

@@ -1,0 +1,154 @@
+"""What looks wrong in labelled data."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from wordodds.classifier.auto import Search
+from wordodds.classifier.classifier import Classifier
+from wordodds.classifier.dataset import Dataset
+from wordodds.classifier.intake import from_python
+from wordodds.classifier.plan import Plan
+from wordodds.classifier.training import read_dataset
+from wordodds.corpus.texts import Texts
+from wordodds.runtime.files import PathLike
+from wordodds.runtime.notes import plural
+from wordodds.text.analyzer import Analyzer
+from wordodds.text.counts import cells_of
+from wordodds.text.vocabulary import Vocabulary
+from wordodds.validation.calibration import fit_calibration
+from wordodds.validation.sampling import Labelled, Sample
+from wordodds.validation.splits import can_fold, k_fold
+
+TINY_CLASS = 5
+_GIVEAWAY_PRECISION, _GIVEAWAY_RECALL, _GIVEAWAY_DOCS = 0.97, 0.25, 8
+_SUSPECT = 0.1  # A label that a model of the other rows finds less likely than this is worth a look.
+_SHOWN = 20
+
+
+@dataclass(eq=False)
+class DataCheck:
+    """Row numbers count from 1. `suspects` lists every checked row, from the likeliest to be mislabelled."""
+
+    rows: int
+    checked: int  # Fewer than `rows` if a sample was checked.
+    empty: int = 0
+    copies: int = 0
+    conflicts: list[dict[str, Any]] = field(default_factory=list)
+    tiny_classes: dict[Any, int] = field(default_factory=dict)
+    giveaways: list[dict[str, Any]] = field(default_factory=list)
+    suspects: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def likely_mislabelled(self) -> int:
+        return sum(row["label_probability"] < _SUSPECT and row["label"] != row["predicted"] for row in self.suspects)
+
+    def findings(self) -> list[str]:
+        """A sentence for each kind of trouble. None quotes a document."""
+        tiny = ", ".join(f"{label} ({size})" for label, size in list(self.tiny_classes.items())[:8])
+        terms = ", ".join(f"“{row['term']}” ({row['label']})" for row in self.giveaways[:6])
+        sentences = {
+            f"Without text, and left out: {plural(self.empty, 'row')}.": self.empty,
+            f"Copies of another row's text: {plural(self.copies, 'row')}.": self.copies,
+            f"Texts whose copies have different labels: {len(self.conflicts):,}.": self.conflicts,
+            f"Classes with fewer than {TINY_CLASS} rows: {tiny}{', ...' * (len(self.tiny_classes) > 8)}.": tiny,
+            f"Words that nearly give the label away: {terms}. If they come from a header or a signature, and new "
+            "texts will lack them, remove them.": terms,
+            f"Likely to be mislabelled: {plural(self.likely_mislabelled, 'row')}.": self.likely_mislabelled,
+        }
+        return [sentence for sentence, found in sentences.items() if found]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The findings, with the first of each long list."""
+        short = DataCheck(**{**vars(self), "suspects": self.suspects[:_SHOWN], "conflicts": self.conflicts[:_SHOWN]})
+        return asdict(short) | {"conflicting_texts": len(self.conflicts), "likely_mislabelled": self.likely_mislabelled}
+
+    def save_suspects(self, path: PathLike) -> None:
+        """Write `suspects` as a table, for review."""
+        import pyarrow as pa
+
+        from wordodds.corpus.arrays import arrow_column
+        from wordodds.corpus.write import write_table
+
+        kinds = {"row": int, "text": str, "label": str, "predicted": str, "label_probability": float}
+        columns = [[kind(row[name]) for row in self.suspects] for name, kind in kinds.items()]
+        arrays = [arrow_column(values if kind is str else np.array(values, kind)) for values, kind in zip(columns, kinds.values(), strict=True)]  # type: ignore[arg-type]
+        write_table([pa.RecordBatch.from_arrays(arrays, list(kinds))], path)
+
+    def __repr__(self) -> str:
+        return "\n".join([f"Checked {plural(self.checked, 'row')}.", *(self.findings() or ["Nothing looks wrong."])])
+
+
+def check_sample() -> Sample:
+    return Sample(25_000_000, 8_000_000, most=20_000)
+
+
+def check_data(texts: Any, labels: Any, *, seed: int = 0) -> DataCheck:
+    """Find empty texts, copies, conflicting labels, tiny classes, giveaway words and likely mislabelled rows."""
+    texts, sample = Texts.of(texts), check_sample()
+    classes, rows = from_python(texts, labels)
+    sample.add(rows)
+    sizes = rows.targets.sizes()
+    return check_rows(sample.rows(), classes.tolist(), sizes, len(rows), int(texts.blank().sum()), seed)
+
+
+def check_rows(rows: Labelled, classes: list[Any], sizes: np.ndarray, total: int, empty: int, seed: int | None) -> DataCheck:
+    """Check a sample of `total` rows. With no `seed`, no model is fitted and there are no suspects."""
+    check = DataCheck(total, len(rows), empty, len(rows) - len(np.unique(rows.hashes)))
+    check.tiny_classes = {label: int(size) for label, size in zip(classes, sizes, strict=True) if 0 < size < TINY_CLASS}
+    check.conflicts = _conflicts(rows, classes)
+    if len(classes) < 2 or rows.targets.sets is not None:
+        return check
+    labels = np.fromiter(classes, object, len(classes))
+    if seed is None:
+        data = Dataset.read(rows, labels, Analyzer())
+    else:
+        plan = Plan.of(Classifier(seed=seed).get_params(deep=False))
+        data, search = read_dataset(plan, rows, labels, None), plan.recipes[0]
+        if isinstance(search, Search) and can_fold(data.groups, data.targets.codes) and len(rows) * len(classes) < 5e7:
+            check.suspects = _suspects(search, data, seed)
+    check.giveaways = _giveaways(data.words_only())
+    return check
+
+
+def _conflicts(rows: Labelled, classes: list[Any]) -> list[dict[str, Any]]:
+    _, which, counts = np.unique(rows.hashes, return_inverse=True, return_counts=True)
+    copies = rows.take(np.flatnonzero(counts[which] > 1))
+    labels: list[list[Any]] = [[] for _ in range(len(copies))]
+    for row, code in zip(*(part.tolist() for part in copies.targets.members()), strict=True):
+        labels[row].append(str(classes[code]))
+    by_text: dict[str, dict[int, str]] = {}
+    for text, number, mine in zip(copies.texts, copies.numbers.tolist(), labels, strict=True):
+        by_text.setdefault(text, {})[number] = " ".join(sorted(mine))
+    return [
+        {"text": text, "rows": list(found), "labels": sorted(set(found.values()))}
+        for text, found in by_text.items()
+        if len(set(found.values())) > 1
+    ]
+
+
+def _giveaways(data: Dataset) -> list[dict[str, Any]]:
+    cells, vocabulary = cells_of(data.counts(), data.targets.codes), Vocabulary(data.vocabulary.words)
+    terms = np.repeat(np.arange(vocabulary.size), np.diff(cells.starts))
+    sizes = data.targets.sizes()
+    precision, recall = cells.docs / np.bincount(terms, cells.docs)[terms], cells.docs / sizes[cells.classes]
+    # In a class that has nearly all the rows, any common word would pass.
+    chance = (sizes / sizes.sum())[cells.classes] ** cells.docs
+    found = np.flatnonzero((precision >= _GIVEAWAY_PRECISION) & (recall >= _GIVEAWAY_RECALL) & (cells.docs >= _GIVEAWAY_DOCS) & (chance < 0.005) & (1 - precision <= 0.1 * (1 - sizes / sizes.sum())[cells.classes]))
+    found = found[np.lexsort((-cells.docs[found], -(recall * precision)[found]))][: 5 * _SHOWN]
+    return [
+        {"term": term, "label": data.classes[cells.classes[cell]], "rows": int(cells.docs[cell]), "share_of_class": float(recall[cell]), "precision": float(precision[cell])}
+        for term, cell in zip(vocabulary.names(terms[found]), found, strict=True)
+    ]
+
+
+def _suspects(search: Search, data: Dataset, seed: int) -> list[dict[str, Any]]:
+    """Rows by how far a model of the other rows prefers another label to theirs."""
+    codes, every = data.targets.codes, np.arange(len(data))
+    _, scored, _ = search.search(data, k_fold(data.groups, codes, 5, seed))
+    probabilities = fit_calibration(scored, data.targets, search.usual_power).probabilities(scored)
+    given, top = probabilities[every, codes], scored.scores.argmax(axis=1)
+    order = np.argsort(given - probabilities.max(axis=1) * (top != codes), kind="stable")
+    columns = (data.labelled.numbers[order].tolist(), data.labelled.texts[order], data.classes[codes[order]], data.classes[top[order]], given[order].tolist())
+    return [dict(zip(("row", "text", "label", "predicted", "label_probability"), row, strict=True)) for row in zip(*columns, strict=True)]

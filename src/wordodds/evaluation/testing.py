@@ -1,0 +1,61 @@
+"""Scoring a trained model on labelled rows, a batch at a time."""
+
+from typing import Any
+
+import numpy as np
+
+from wordodds.classifier.classifier import Classifier
+from wordodds.classifier.intake import from_python
+from wordodds.classifier.model import Model
+from wordodds.evaluation.evaluate import warn_of_new_labels, with_known_first
+from wordodds.runtime.errors import WordoddsError
+from wordodds.validation.metrics import Totals
+from wordodds.validation.results import Evaluation, Predictions
+from wordodds.validation.sampling import Labelled, Sample
+from wordodds.validation.splits import group_keys
+
+_SCORES_AT_ONCE = 2_000_000
+_SAMPLE_BYTES = 24_000_000
+
+
+def evaluate_fitted(model: Classifier, texts: Any, labels: Any, *, groups: Any = None, positive: Any = None) -> Evaluation:
+    """Score a fitted classifier, as it is, on labelled texts."""
+    classes, rows = with_known_first(model.classes_, *from_python(texts, labels, groups, known=model.classes_))
+    tester = Tester(len(model.classes_))
+    tester.add(model.model_, rows)
+    evaluation = tester.finish(model.model_, classes.tolist())
+    evaluation.positive = positive
+    return evaluation
+
+
+class Tester:
+    """Counts are exact. Curves, thresholds and copies come from a sample, which is every row of small data."""
+
+    def __init__(self, classes: int) -> None:
+        self.totals, self.sample = Totals(), Sample(_SAMPLE_BYTES, _SAMPLE_BYTES, max(128, 2 * classes), 20_000)
+
+    def add(self, model: Model, rows: Labelled) -> None:
+        if (rows.targets.sets is not None) != model.multi_label:
+            if not model.multi_label:
+                raise WordoddsError("The data has several labels a row, but the model gives one.")
+            rows = rows.as_sets()
+        step = max(1, _SCORES_AT_ONCE // len(model.classes))
+        for first in range(0, len(rows), step):
+            some = rows if len(rows) <= step else rows.take(np.arange(first, min(first + step, len(rows))))
+            scored, calibration = model.score(some.texts), model.calibration
+            self.totals.add(calibration.probabilities(scored), calibration.choose(scored), some.targets, scored.lengths)
+        self.sample.add(rows)
+
+    def merge(self, other: "Tester", places: np.ndarray) -> None:
+        self.totals.merge(other.totals, places.tolist())
+        self.sample.merge(other.sample, places)
+
+    def finish(self, model: Model, classes: list[Any]) -> Evaluation:
+        rows, calibration = self.sample.rows(), model.calibration
+        rows, scored = rows.renamed(np.arange(len(classes))), model.score(rows.texts)
+        groups = group_keys(rows.hashes, rows.groups)
+        predictions = Predictions(rows, groups, scored, calibration.probabilities(scored), calibration.choose(scored))
+        evaluation = Evaluation(classes, self.totals, predictions, "the test rows", model.about["description"], self.totals.rows)
+        evaluation.training_rows, evaluation.model_without = model.about["rows"], lambda _: model
+        warn_of_new_labels(evaluation)
+        return evaluation

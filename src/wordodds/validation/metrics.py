@@ -1,0 +1,133 @@
+"""Measures that add up over batches, so that they are exact on any number of rows."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from wordodds.methods.targets import Targets
+
+BINS = 15
+TOP_KS = (1, 3, 5)
+_Z = 1.959964
+_TINY = np.finfo(float).eps
+
+
+@dataclass
+class Totals:
+    """`truth` may have more classes than the probabilities: those that the model has never seen come last."""
+
+    rows: int = 0
+    right: int = 0
+    loss: float = 0.0
+    no_evidence: int = 0
+    bins: np.ndarray = field(default_factory=lambda: np.zeros((3, BINS)))  # Rows, confidence and right answers.
+    actual: Counter[int] = field(default_factory=Counter)
+    predicted: Counter[int] = field(default_factory=Counter)
+    found: Counter[int] = field(default_factory=Counter)
+    pairs: Counter[tuple[int, int]] = field(default_factory=Counter)  # (actual, predicted), for one label a row.
+    top_hits: Counter[int] = field(default_factory=Counter)  # By k, for several labels a row.
+
+    def add(self, probabilities: np.ndarray, chosen: np.ndarray, truth: Targets, lengths: np.ndarray) -> None:
+        """`chosen` is each row's class, or for several labels a row, a table of booleans."""
+        rows, known = np.arange(len(chosen)), probabilities.shape[1]
+        if truth.sets is None:
+            top, hit = chosen, chosen == truth.codes
+            given = np.where(truth.codes < known, probabilities[rows, np.minimum(truth.codes, known - 1)], 0)
+            self.right += int(hit.sum())
+            self.loss -= float(np.log(np.maximum(given, _TINY)).sum())
+            width = max(truth.classes, known)
+            pairs = _counted(truth.codes.astype(np.int64) * width + chosen)
+            self.pairs.update({divmod(pair, width): count for pair, count in pairs.items()})
+            predicted, found = chosen, chosen[hit]
+        else:
+            table = truth.indicator()
+            applies = table[:, :known]
+            ranked = np.argsort(-probabilities, axis=1, kind="stable")[:, : max(TOP_KS)]
+            top, hit = ranked[:, 0], applies[rows, ranked[:, 0]]
+            self.top_hits.update({k: int(applies[rows[:, None], ranked[:, :k]].sum()) for k in TOP_KS})
+            self.right += int(((applies == chosen).all(axis=1) & ~table[:, known:].any(axis=1)).sum())
+            given = np.where(applies, probabilities, 1 - probabilities)
+            self.loss -= float(np.log(np.maximum(given, _TINY)).mean(axis=1).sum())
+            predicted, found = np.nonzero(chosen)[1], np.nonzero(chosen & applies)[1]
+        self.actual.update(_counted(truth.members()[1]))
+        self.predicted.update(_counted(predicted))
+        self.found.update(_counted(found))
+        confidence = probabilities[rows, top]
+        places = np.clip(np.ceil(confidence * BINS).astype(int) - 1, 0, BINS - 1)
+        self.bins += [np.bincount(places, weights, BINS) for weights in (None, confidence, hit)]
+        self.rows, self.no_evidence = self.rows + len(rows), self.no_evidence + int((lengths == 0).sum())
+
+    def merge(self, other: "Totals", places: list[int]) -> None:
+        """Take in other totals, whose class `c` is `places[c]` here."""
+        for name in ("rows", "right", "loss", "no_evidence", "bins"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+        for name in ("actual", "predicted", "found"):
+            getattr(self, name).update({places[label]: count for label, count in getattr(other, name).items()})
+        self.pairs.update({(places[one], places[two]): count for (one, two), count in other.pairs.items()})
+        self.top_hits.update(other.top_hits)
+
+    def by_class(self) -> dict[int, tuple[float, float, float, int]]:
+        """Precision, recall, F1 and rows, for each class that occurs or is predicted."""
+        return {
+            label: (
+                self.found[label] / max(self.predicted[label], 1),
+                self.found[label] / max(self.actual[label], 1),
+                2 * self.found[label] / (self.predicted[label] + self.actual[label]),
+                self.actual[label],
+            )
+            for label in sorted(self.actual | self.predicted)
+        }
+
+    @property
+    def macro_f1(self) -> float:
+        return float(np.mean([f1 for _, _, f1, _ in self.by_class().values()] or [0]))
+
+    @property
+    def micro_f1(self) -> float:
+        return 2 * self.found.total() / max(self.predicted.total() + self.actual.total(), 1)
+
+    @property
+    def calibration_error(self) -> float:
+        """The mean gap between the top label's probability and how often it is right, over 15 equal-width bins."""
+        return float(np.abs(self.bins[1] - self.bins[2]).sum() / self.rows)
+
+
+def macro_f1(truth: np.ndarray, chosen: np.ndarray, classes: int) -> float:
+    sizes = np.bincount(truth, minlength=classes) + np.bincount(chosen, minlength=classes)
+    found = np.bincount(truth[truth == chosen], minlength=classes)
+    return float((2 * found[sizes > 0] / sizes[sizes > 0]).mean())
+
+
+def wilson_interval(share: float, count: float) -> tuple[float, float]:
+    """The 95% interval of a share of so many independent trials."""
+    middle = share + _Z**2 / (2 * count)
+    reach = _Z * math.sqrt(share * (1 - share) / count + _Z**2 / (4 * count**2))
+    low, high = ((middle + sign * reach) / (1 + _Z**2 / count) for sign in (-1, 1))
+    return min(max(low, 0.0), share), max(min(high, 1.0), share)
+
+
+def independent_rows(groups: np.ndarray) -> float:
+    """How many independent rows these groups are worth, if a group's rows stand or fall together (Kish)."""
+    sizes = np.unique(groups, return_counts=True)[1].astype(float)
+    return float(sizes.sum() ** 2 / (sizes**2).sum())
+
+
+def jackknife_error(right: np.ndarray, groups: np.ndarray) -> float:
+    """The standard error of an accuracy, from how it moves as each group is left out."""
+    which = np.unique(groups, return_inverse=True)[1]
+    without = (right.sum() - np.bincount(which, right)) / (len(right) - np.bincount(which))
+    return math.sqrt((len(without) - 1) * without.var())
+
+
+def accuracy_632_plus(out_of_bag: float, training: float, chance: float) -> float:
+    """Efron and Tibshirani (1997): lean toward the training accuracy only as far as the model does not overfit."""
+    floor = max(out_of_bag, chance)
+    overfit = (training - floor) / (training - chance) if training > floor and training > chance else 0.0
+    plain = 0.368 * training + 0.632 * out_of_bag
+    return plain - (training - floor) * 0.368 * 0.632 * overfit / (1 - 0.368 * overfit)
+
+
+def _counted(values: np.ndarray) -> dict[int, int]:
+    return dict(zip(*(part.tolist() for part in np.unique(values, return_counts=True)), strict=True))
