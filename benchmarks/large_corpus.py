@@ -37,7 +37,9 @@ def generate(corpora: Path, kind: str, megabytes: float, seed: int = 0) -> Itera
         table = pq.read_table(corpora / name / "train.parquet").to_pydict()
         order = sorted(set(table["label"]))
         for text, label in zip(table["text"], table["label"], strict=True):
-            pools.setdefault(f"class{order.index(label)}", []).extend(text.split() if spaced else " ".join(text.split()))
+            pools.setdefault(f"class{order.index(label)}", []).extend(
+                text.split() if spaced else " ".join(text.split())
+            )
     counts = Counter(unit for pool in pools.values() for unit in pool)
     number = {unit: place for place, unit in enumerate(counts)}
     stream = np.array([number[unit] for pool in pools.values() for unit in pool])
@@ -51,7 +53,9 @@ def generate(corpora: Path, kind: str, megabytes: float, seed: int = 0) -> Itera
         labels = random.integers(len(pools), size=documents)
         runs = 1 + random.poisson(random.gamma(3, (length / RUN - 1) / 3 + 1e-9, documents))
         owner = np.repeat(labels, runs)
-        owner = np.where(random.random(len(owner)) < LABEL_NOISE, random.integers(len(pools), size=len(owner)), owner)
+        owner = np.where(
+            random.random(len(owner)) < LABEL_NOISE, random.integers(len(pools), size=len(owner)), owner
+        )
         starts = (np.cumsum(sizes) - sizes)[owner] + random.integers(sizes[owner] - RUN)
         ids = stream[(starts[:, None] + np.arange(RUN)).ravel()]
         # Splice in words from elsewhere, or the bigrams would be only the source's.
@@ -73,7 +77,9 @@ def parquet_file(corpora: Path, folder: Path, kind: str, megabytes: float) -> Pa
     """The corpus as a Parquet file in `folder`, generated if it is not there yet."""
     path = folder / f"{kind}-{megabytes:g}.parquet"
     if not path.exists():
-        with pq.ParquetWriter(path.with_suffix(".part"), pa.schema({"text": pa.string(), "label": pa.string()})) as out:
+        with pq.ParquetWriter(
+            path.with_suffix(".part"), pa.schema({"text": pa.string(), "label": pa.string()})
+        ) as out:
             for table in generate(corpora, kind, megabytes):
                 out.write_table(table)
         path.with_suffix(".part").rename(path)

@@ -26,7 +26,9 @@ from wordodds.validation.stacking import Stack, fit_stack
 
 METRICS = ("accuracy", "macro-f1")
 _CHAR_SIZES = (2, 5)
-_MOST_CHAR_BYTES = 30_000_000  # Character n-grams cost ten times what words do, and matter less as data grows.
+_MOST_CHAR_BYTES = (
+    30_000_000  # Character n-grams cost ten times what words do, and matter less as data grows.
+)
 _CHAR_COST = 100
 _RARE_GRAM_BYTES = 2_000_000  # Past this much text, an n-gram seen once does not earn its size.
 _MOST_TERMS = 1_500_000
@@ -43,7 +45,9 @@ class Auto(Estimator):
 
     name = "auto"
 
-    def __init__(self, *, metric: str = "accuracy", smoothing: float | None = None, class_weight: Any = None) -> None:
+    def __init__(
+        self, *, metric: str = "accuracy", smoothing: float | None = None, class_weight: Any = None
+    ) -> None:
         self.metric, self.smoothing, self.class_weight = metric, smoothing, class_weight
 
     def check(self) -> None:
@@ -63,12 +67,20 @@ class Search(Recipe):
 
     @classmethod
     def of(
-        cls, auto: Auto, vectorizer: Vectorizer, topics: TopicModels, topics_only: bool, has_background: bool, seed: int
+        cls,
+        auto: Auto,
+        vectorizer: Vectorizer,
+        topics: TopicModels,
+        topics_only: bool,
+        has_background: bool,
+        seed: int,
     ) -> "Search":
         open_chars = vectorizer.char_ngrams is None and not topics_only
         chosen = {"char_ngrams": _CHAR_SIZES} if open_chars else {}
         chosen_ngrams = {"ngrams": 2} if vectorizer.ngrams is None and not topics_only else {}
-        weighted = any(option is not None for option in (vectorizer.weighting, vectorizer.sublinear, vectorizer.norm))
+        weighted = any(
+            option is not None for option in (vectorizer.weighting, vectorizer.sublinear, vectorizer.norm)
+        )
         start = Blend(
             vectorizer.unfitted(**chosen, **chosen_ngrams).analyzer(),
             vectorizer.pruning(),
@@ -105,7 +117,9 @@ class Search(Recipe):
         blend, scored, trials = self.search(data, folds, allowed)
         return replace(blend.fit(data, allowed), held_out=HeldOut(folds, scored), trials=trials)
 
-    def search(self, data: Dataset, folds: np.ndarray, allowed: np.ndarray | None = None) -> tuple[Blend, Scored, list[dict[str, Any]]]:
+    def search(
+        self, data: Dataset, folds: np.ndarray, allowed: np.ndarray | None = None
+    ) -> tuple[Blend, Scored, list[dict[str, Any]]]:
         """The best blend, its held-out scores, and what was tried."""
         blend, names = self._sized(data), self._names(data)
         searched, scored_folds = self._searched(data, folds)
@@ -123,7 +137,13 @@ class Search(Recipe):
             {"name": TITLES[name], "accuracy": accuracy, "share": float(vote)}
             for name, accuracy, vote in zip(names, accuracies, stack.votes, strict=True)
         ]
-        trials.append({"name": "the blend", "accuracy": float(held.targets.has(scores.argmax(axis=1)).mean()), "share": 1.0})
+        trials.append(
+            {
+                "name": "the blend",
+                "accuracy": float(held.targets.has(scores.argmax(axis=1)).mean()),
+                "share": 1.0,
+            }
+        )
         shares = {name: float(share) for name, share in zip(names, stack.shares, strict=True) if share > 0}
         return replace(blend, shares=shares, offsets=stack.offsets), Scored(scores, lengths), trials
 
@@ -139,7 +159,9 @@ class Search(Recipe):
         docs = data.totals[1][data.vocabulary.first_gram :]
         most = min(_MOST_TERMS, 30_000_000 // min(data.targets.classes, 64))
         least = int(np.partition(docs, -most)[-most]) + 1 if len(docs) > most else 1
-        return replace(blend, gram_docs=max(blend.gram_docs, least), char_docs=max(1 + (len(data) >= 200), least))
+        return replace(
+            blend, gram_docs=max(blend.gram_docs, least), char_docs=max(1 + (len(data) >= 200), least)
+        )
 
     def _names(self, data: Dataset) -> list[str]:
         blend = self.start
@@ -161,17 +183,23 @@ class Search(Recipe):
     def _stacked(self, parts: np.ndarray, held: Dataset, names: list[str]) -> tuple[Stack, np.ndarray]:
         """The blend, and each row's score under a blend that was learned without it."""
         truth, thirds = held.targets.codes, shuffled(held.groups, -3) % np.uint64(_CROSS_FITS)
-        weights = MultinomialNB(class_weight=self.start.class_weight).weighted(held.targets, held.classes).weights
+        weights = (
+            MultinomialNB(class_weight=self.start.class_weight).weighted(held.targets, held.classes).weights
+        )
 
         def learn(third: int) -> Stack:
             rows = np.flatnonzero(thirds != third)
-            return fit_stack(parts[:, rows], truth[rows], self.for_macro_f1, None if weights is None else weights[rows])
+            return fit_stack(
+                parts[:, rows], truth[rows], self.for_macro_f1, None if weights is None else weights[rows]
+            )
 
         *others, stack = map_folds(learn, list(range(_CROSS_FITS + 1)), held)
         scores = np.empty(parts.shape[1:])
         for third, other in enumerate(others):
             scores[thirds == third] = other.blend(parts[:, thirds == third])
-        if "topics" in names and not self.open_topics and not stack.shares[0]:  # Topics that were asked for stay.
+        if (
+            "topics" in names and not self.open_topics and not stack.shares[0]
+        ):  # Topics that were asked for stay.
             stack.shares[0], stack.votes[0] = 0.1, 0.01
         return stack, np.maximum(scores, IMPOSSIBLE)
 
@@ -186,7 +214,11 @@ def _try_parts(
     with progress("Choosing a model", len(present)) as advance:
 
         def try_fold(fold: int) -> None:
-            parts, held, mine = Parts(blend, data.take(folds != fold), allowed), data.take(folds == fold), scored == fold
+            parts, held, mine = (
+                Parts(blend, data.take(folds != fold), allowed),
+                data.take(folds == fold),
+                scored == fold,
+            )
             counts = held.counts(parts.kept)
             for place, fitted in enumerate(parts.learn(names)):
                 scores[place, mine], lengths[mine] = fitted.score(held, counts)

@@ -82,13 +82,17 @@ class Parts:
 
     def __post_init__(self) -> None:
         blend, data, vocabulary = self.blend, self.data, self.data.vocabulary
-        self.kept = data.kept(blend.pruning) if self.allowed is None else data.kept(blend.pruning) & self.allowed
+        self.kept = (
+            data.kept(blend.pruning) if self.allowed is None else data.kept(blend.pruning) & self.allowed
+        )
         # Weights would make a rule on the number of documents depend on their scale.
         docs = data.totals[1] if data.targets.weights is None else data.counts(None, True).column_totals()[1]
         grams, chars = slice(vocabulary.first_gram, vocabulary.first_char), slice(vocabulary.first_char, None)
         self.kept[grams] &= docs[grams] >= blend.gram_docs
         self.kept[chars] &= docs[chars] >= (blend.char_docs or np.inf)
-        if len(data.background):  # A term that only the background has can get no weight, but can join a topic.
+        if len(
+            data.background
+        ):  # A term that only the background has can get no weight, but can join a topic.
             labelled = data.matrix.column_totals(data.rows)[1] > 0
             labelled[: vocabulary.first_gram] |= bool(blend.topics) & (docs[: vocabulary.first_gram] > 1)
             self.kept &= labelled
@@ -115,7 +119,12 @@ class Parts:
         tf, uses_idf, norm = blend.scheme or (SUBLINEAR, True, L2)
         kinds = [(first, last) for first, last in ((0, self.words), (self.words, width)) if first < last]
         idf = inverse_frequency(self.docs, data.documents) if uses_idf else None
-        if idf is not None and blend.scheme is None and data.targets.sets is None and not len(data.background):
+        if (
+            idf is not None
+            and blend.scheme is None
+            and data.targets.sets is None
+            and not len(data.background)
+        ):
             for first, last in kinds:
                 idf[first:last] = relevance(self._table.between(first, last), data.targets.sizes())
         features = weigh(self._by_kind(), tf, idf, norm)._replace(starts=self.counts.starts)
@@ -127,7 +136,14 @@ class Parts:
         learned, bias = method.learn(features, data.targets, data.classes)
         topics = with_weights(topics, learned)
         blocks = (
-            Block(take_terms(learned.weights, slice(*kind)), None, kind[0], tf, None if idf is None else idf[slice(*kind)], norm)
+            Block(
+                take_terms(learned.weights, slice(*kind)),
+                None,
+                kind[0],
+                tf,
+                None if idf is None else idf[slice(*kind)],
+                norm,
+            )
             for kind in kinds
         )
         return Fitted(blend, self.kept, Scorer(tuple(blocks), bias), topics)

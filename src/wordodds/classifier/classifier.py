@@ -64,7 +64,15 @@ class Classifier(Estimator):
         classifier.model_ = model
         return classifier
 
-    def fit(self, texts: Any, labels: Any, *, background: Any = None, groups: Any = None, sample_weight: Any = None) -> Self:
+    def fit(
+        self,
+        texts: Any,
+        labels: Any,
+        *,
+        background: Any = None,
+        groups: Any = None,
+        sample_weight: Any = None,
+    ) -> Self:
         """Learn from texts and their labels, or their lists of labels.
 
         `background` is unlabelled texts that help to learn the vocabulary and topics. Rows with the same value in
@@ -73,7 +81,9 @@ class Classifier(Estimator):
         plan = Plan.of(self.get_params(deep=False), has_background=background is not None)
         classes, rows = from_python(texts, labels, groups, sample_weight)
         check_classes(classes, rows)
-        trainer = Trainer(plan, self.calibrate, groups is not None, background_texts(background, memory_budget() // 100))
+        trainer = Trainer(
+            plan, self.calibrate, groups is not None, background_texts(background, memory_budget() // 100)
+        )
         trainer.add(rows)
         self.model_ = trainer.finish(classes).model()
         return self
@@ -84,8 +94,12 @@ class Classifier(Estimator):
         if "model_" not in self.__dict__:
             plan = Plan.of(self.get_params(deep=False))
             if not plan.streams:
-                raise WordoddsError('partial_fit adds counts, so it needs plain naive Bayes: Classifier("multinomial").')
-            found, rows = from_python(texts, labels, None, sample_weight, None if known is None else encode_labels(known)[0])
+                raise WordoddsError(
+                    'partial_fit adds counts, so it needs plain naive Bayes: Classifier("multinomial").'
+                )
+            found, rows = from_python(
+                texts, labels, None, sample_weight, None if known is None else encode_labels(known)[0]
+            )
             trainer = Trainer(plan, self.calibrate and len(found) > 1)
             trainer.add(rows)
             self.model_ = trainer.finish(found).model()
@@ -143,7 +157,12 @@ class Classifier(Estimator):
         if len(predicted) != len(truth):
             raise WordoddsError(f"There are {len(predicted):,} texts but {len(truth):,} labels.")
         form = set if self.model_.multi_label else lambda label: label
-        return float(np.average([form(one) == form(two) for one, two in zip(predicted, truth, strict=True)], weights=sample_weight))
+        return float(
+            np.average(
+                [form(one) == form(two) for one, two in zip(predicted, truth, strict=True)],
+                weights=sample_weight,
+            )
+        )
 
     def explain(self, text: Any, label: Any = None) -> "Explanation":
         """Why a text gets its score: for the predicted label, or for another."""
@@ -188,7 +207,13 @@ def merge(classifiers: Iterable[Classifier]) -> Classifier:
     classifiers = list(classifiers)
     if not classifiers:
         raise WordoddsError("Give at least one model to merge.")
-    classes = encode_labels([label for classifier in classifiers for label in classifier.classes_.tolist()])[0]
-    places = [encode_labels(classifier.classes_.tolist(), known=classes)[1].codes for classifier in classifiers]
+    classes = encode_labels([label for classifier in classifiers for label in classifier.classes_.tolist()])[
+        0
+    ]
+    places = [
+        encode_labels(classifier.classes_.tolist(), known=classes)[1].codes for classifier in classifiers
+    ]
     names = [f"Model {number}" for number in range(1, len(classifiers) + 1)]
-    return Classifier.of(merge_models([classifier.model_ for classifier in classifiers], names, classes, places))
+    return Classifier.of(
+        merge_models([classifier.model_ for classifier in classifiers], names, classes, places)
+    )

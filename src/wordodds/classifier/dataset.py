@@ -51,7 +51,9 @@ class Dataset:
         gram_docs: int = 1,
     ) -> "Dataset":
         """N-grams in fewer than `gram_docs` rows are left out at once, for a method that would drop them anyway."""
-        tokens = analyzer.read(labelled.texts if background is None else Texts.join([labelled.texts, background]))
+        tokens = analyzer.read(
+            labelled.texts if background is None else Texts.join([labelled.texts, background])
+        )
         if gram_docs > 1 and analyzer.ngrams > 1:
             found = count_stream(tokens, analyzer.ngrams)  # Occurrences are cheaper to count, and no fewer.
             kept = found.totals() >= gram_docs
@@ -62,7 +64,16 @@ class Dataset:
             vocabulary = vocabulary_of(tokens, analyzer)
         matrix, size = matrix_of(tokens, vocabulary, analyzer.char_ngrams), len(labelled)
         groups = group_keys(labelled.hashes, labelled.groups)
-        return cls(analyzer, vocabulary, matrix, np.arange(size), labelled, groups, classes, np.arange(size, matrix.height))
+        return cls(
+            analyzer,
+            vocabulary,
+            matrix,
+            np.arange(size),
+            labelled,
+            groups,
+            classes,
+            np.arange(size, matrix.height),
+        )
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -85,13 +96,23 @@ class Dataset:
     def words_only(self) -> "Dataset":
         """The same rows, with single words as their only terms."""
         vocabulary = Vocabulary(self.vocabulary.words)
-        matrix = self.matrix.select(self.rows, renumbering(np.arange(self.matrix.width) < vocabulary.size), vocabulary.size)
-        return replace(self, vocabulary=vocabulary, matrix=matrix, rows=np.arange(len(self)), background=_NO_ROWS)
+        matrix = self.matrix.select(
+            self.rows, renumbering(np.arange(self.matrix.width) < vocabulary.size), vocabulary.size
+        )
+        return replace(
+            self, vocabulary=vocabulary, matrix=matrix, rows=np.arange(len(self)), background=_NO_ROWS
+        )
 
     def take(self, places: np.ndarray) -> "Dataset":
         """Some of the rows, by their places or by a mask."""
         places = np.flatnonzero(places) if places.dtype == bool else places
-        return replace(self, rows=self.rows[places], labelled=self.labelled.take(places), groups=self.groups[places], everything=None)
+        return replace(
+            self,
+            rows=self.rows[places],
+            labelled=self.labelled.take(places),
+            groups=self.groups[places],
+            everything=None,
+        )
 
     def without(self, dropped: np.ndarray) -> "Dataset":
         """Less the rows in a mask. Counts that are known already are subtracted from, and not made again."""
@@ -129,5 +150,7 @@ class Dataset:
         """The same rows, with `everything` filled in."""
         if self.everything is not None and self.everything.binary == binary:
             return self
+        if self.everything is not None and self.everything.other is not None:
+            return replace(self, everything=self.everything.flipped())
         cells = cells_of(self.counts(), self.targets.codes, self.targets.weights)
         return replace(self, everything=CountTable.of(cells, binary, self.targets.sizes()))

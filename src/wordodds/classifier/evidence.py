@@ -56,11 +56,21 @@ def evidence_of(model: Model, texts: Texts, classes: np.ndarray) -> Evidence:
         everyone, present = _absences(model, counts.columns)
         lacking = contrast(present)[np.arange(len(owners)), sides[owners]]
         values += lacking
-        bias, absent = bias - contrast(everyone)[sides], contrast(everyone)[sides] - np.bincount(owners, lacking, len(texts))
+        bias, absent = (
+            bias - contrast(everyone)[sides],
+            contrast(everyone)[sides] - np.bincount(owners, lacking, len(texts)),
+        )
 
-    topics = np.hstack([np.empty((len(texts), 0)), *(block.features(counts) * contrast(block.weights).T[sides] for block in model.topics)])
+    topics = np.hstack(
+        [
+            np.empty((len(texts), 0)),
+            *(block.features(counts) * contrast(block.weights).T[sides] for block in model.topics),
+        ]
+    )
     terms = counts._replace(values=values)
-    return Evidence(tokens, terms, counts.values, _credit(model, tokens, own, terms, counts.values), topics, absent, bias)
+    return Evidence(
+        tokens, terms, counts.values, _credit(model, tokens, own, terms, counts.values), topics, absent, bias
+    )
 
 
 def _absences(model: Model, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -93,11 +103,15 @@ def _credit(model: Model, tokens: Tokens, own: Vocabulary, terms: Rows, counts: 
         starts = tokens.spans[owners[firsts], 0] + within[firsts]
         windows = tokens._replace(spans=np.stack([starts, starts + size], axis=1))
         level = np.arange(own.size)
-        wanted = (level >= own.levels[size - 1]) & (level < own.levels[size]) | (level >= own.levels[-1]) & (size == 1)
+        wanted = (level >= own.levels[size - 1]) & (level < own.levels[size]) | (level >= own.levels[-1]) & (
+            size == 1
+        )
         found = matrix_of(windows, own, model.analyzer.char_ngrams if size == 1 else None)
         found = found.select(None, np.where(wanted, places, np.int32(-1)), terms.width)
         window = found.owners()
-        parts = each[np.searchsorted(keys, owners[firsts[window]] * terms.width + found.columns)] * found.values
+        parts = (
+            each[np.searchsorted(keys, owners[firsts[window]] * terms.width + found.columns)] * found.values
+        )
         for offset in range(size):
             credit += np.bincount(firsts[window] + offset, parts / size, len(credit))
     return credit
@@ -110,15 +124,24 @@ def top_reasons(model: Model, texts: Texts, classes: np.ndarray, count: int) -> 
         evidence = evidence_of(model, texts[rows], classes[rows])
         tokens, lengths = evidence.tokens, evidence.tokens.lengths
         owners = np.repeat(np.arange(len(lengths)), lengths)
-        ids = tokens.ids[np.arange(len(owners)) + np.repeat(tokens.spans[:, 0] - np.cumsum(lengths) + lengths, lengths)]
+        ids = tokens.ids[
+            np.arange(len(owners)) + np.repeat(tokens.spans[:, 0] - np.cumsum(lengths) + lengths, lengths)
+        ]
         against = (classes[rows] == 0) & (len(model.classes) == 2) & (not model.multi_label)
         pairs, which = np.unique(owners * tokens.words.size + ids, return_inverse=True)
         documents, words = np.divmod(pairs, max(tokens.words.size, 1))
         totals = np.bincount(which, evidence.credit, len(pairs)) * np.where(against, -1, 1)[documents]
         order = np.lexsort((-totals, documents))
-        best = order[(np.arange(len(order)) - np.searchsorted(documents, documents) < count) & (totals[order] > 0)]
+        best = order[
+            (np.arange(len(order)) - np.searchsorted(documents, documents) < count) & (totals[order] > 0)
+        ]
         found: list[list[str]] = [[] for _ in lengths]
-        for row, word, total in zip(documents[best].tolist(), tokens.words.take(words[best]).strings(), totals[best].tolist(), strict=True):
+        for row, word, total in zip(
+            documents[best].tolist(),
+            tokens.words.take(words[best]).strings(),
+            totals[best].tolist(),
+            strict=True,
+        ):
             found[row].append(f"{word} ({total:+.2f})")
         reasons += [", ".join(mine) or None for mine in found]
     return reasons

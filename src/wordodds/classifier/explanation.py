@@ -50,10 +50,14 @@ class Explanation:
     @property
     def lines(self) -> list[Contribution]:
         """`words`, then topics and absent words. With the bias, these sum to the score too."""
-        return _by_size(self.words + [line for line in self.contributions if line.kind in ("topic", "absent")])
+        return _by_size(
+            self.words + [line for line in self.contributions if line.kind in ("topic", "absent")]
+        )
 
     def to_dict(self) -> dict[str, Any]:
-        lists = {name: [line._asdict() for line in getattr(self, name)] for name in ("contributions", "words")}
+        lists = {
+            name: [line._asdict() for line in getattr(self, name)] for name in ("contributions", "words")
+        }
         return asdict(self) | lists
 
     def _repr_html_(self) -> str:
@@ -64,7 +68,12 @@ class Explanation:
     def __str__(self) -> str:
         lines = self.lines
         rest = [("the other terms", sum(line.value for line in lines[12:]))] if len(lines) > 12 else []
-        rows = [*(line[:2] for line in lines[:12]), *rest, ("bias", self.bias), (f"score toward {self.toward!r}", self.score)]
+        rows = [
+            *(line[:2] for line in lines[:12]),
+            *rest,
+            ("bias", self.bias),
+            (f"score toward {self.toward!r}", self.score),
+        ]
         listed = (f"{value:+9.3f}  {repr(name)[1:-1]}" for name, value in rows)
         return "\n".join([f"{self.label!r}, with probability {self.probability:.3f}", *listed])
 
@@ -79,15 +88,31 @@ def explain(model: Model, text: Any, label: Any = None) -> Explanation:
     code = int(scored.scores.argmax()) if label is None else find_class(label, classes)
     evidence = evidence_of(model, texts, np.array([code]))
     vocabulary, terms = model.vocabulary, evidence.terms
-    kinds = np.array(["word", "n-gram", "characters"])[np.searchsorted([vocabulary.first_gram, vocabulary.first_char], terms.columns, "right")]
-    listed = zip(vocabulary.names(terms.columns), terms.values.tolist(), kinds.tolist(), evidence.counts.astype(int).tolist(), strict=True)
+    kinds = np.array(["word", "n-gram", "characters"])[
+        np.searchsorted([vocabulary.first_gram, vocabulary.first_char], terms.columns, "right")
+    ]
+    listed = zip(
+        vocabulary.names(terms.columns),
+        terms.values.tolist(),
+        kinds.tolist(),
+        evidence.counts.astype(int).tolist(),
+        strict=True,
+    )
     contributions = [Contribution(*line) for line in listed if model.scorer.blocks]
-    contributions += [Contribution(name, value, "topic") for name, value in zip(_topic_names(model), evidence.topics[0].tolist(), strict=True)]
+    contributions += [
+        Contribution(name, value, "topic")
+        for name, value in zip(_topic_names(model), evidence.topics[0].tolist(), strict=True)
+    ]
     if model.about["absent"] and model.counts is not None:
         contributions.append(Contribution("absent words", float(evidence.absent[0]), "absent"))
 
     ids = evidence.tokens.ids[slice(*evidence.tokens.spans[0])]
-    totals = zip(evidence.tokens.words.strings(), np.bincount(ids, evidence.credit).tolist(), np.bincount(ids).tolist(), strict=True)
+    totals = zip(
+        evidence.tokens.words.strings(),
+        np.bincount(ids, evidence.credit).tolist(),
+        np.bincount(ids).tolist(),
+        strict=True,
+    )
     words = [Contribution(word, value, "word", count) for word, value, count in totals if value]
     two = len(classes) == 2 and not model.multi_label
     row = scored.scores[0] if model.multi_label or two else model.scorer.centred(scored.scores[0])
@@ -112,9 +137,16 @@ def _by_size(lines: list[Contribution]) -> list[Contribution]:
 def _topic_names(model: Model) -> list[str]:
     names = []
     for block in model.topics:
-        top = np.argpartition(-block.model.components_, np.arange(min(_TOPIC_TERMS, block.terms.sum())))[:, :_TOPIC_TERMS]
-        terms = np.array(model.vocabulary.names(np.flatnonzero(block.terms)[top.ravel()]), object).reshape(top.shape)
-        names += [f"{type(block.model).__name__} {number} ({', '.join(mine)})" for number, mine in enumerate(terms, 1)]
+        top = np.argpartition(-block.model.components_, np.arange(min(_TOPIC_TERMS, block.terms.sum())))[
+            :, :_TOPIC_TERMS
+        ]
+        terms = np.array(model.vocabulary.names(np.flatnonzero(block.terms)[top.ravel()]), object).reshape(
+            top.shape
+        )
+        names += [
+            f"{type(block.model).__name__} {number} ({', '.join(mine)})"
+            for number, mine in enumerate(terms, 1)
+        ]
     return names
 
 
@@ -129,17 +161,26 @@ def _spans(model: Model, texts: Texts, credit: np.ndarray) -> list[tuple[str, fl
     folded, words = _fold(text), [_fold(word) for word in raw.words.strings()]
     evidence, owner = np.zeros(len(text)), np.full(len(text), -1)
     start = end = -1
-    for token, (word, value) in enumerate(zip((words[number] for number in ids.tolist()), values.tolist(), strict=True)):
+    for token, (word, value) in enumerate(
+        zip((words[number] for number in ids.tolist()), values.tolist(), strict=True)
+    ):
         reach = max(end, 0) + len(word) + 1000
         at = -1 if word.isascii() else folded.find(word, start + 1, end + len(word) - 1)
-        at = at if at + len(word) > end and at >= 0 and _is_unspaced(word) else folded.find(word, max(end, 0), reach)
+        at = (
+            at
+            if at + len(word) > end and at >= 0 and _is_unspaced(word)
+            else folded.find(word, max(end, 0), reach)
+        )
         if at >= 0:
             start, end = at, at + len(word)
             evidence[start:end] += value / len(word)
             owner[start:end] = token
     sizes = [len(list(run)) for _, run in groupby(owner.tolist())]
     edges = offsets_of(np.array(sizes, np.int64)).tolist()
-    return [(text[first : first + size], float(evidence[first : first + size].sum())) for first, size in zip(edges, sizes, strict=False)]
+    return [
+        (text[first : first + size], float(evidence[first : first + size].sum()))
+        for first, size in zip(edges, sizes, strict=False)
+    ]
 
 
 def _fold(text: str) -> str:

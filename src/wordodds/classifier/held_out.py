@@ -43,15 +43,25 @@ def held_out(recipes: Sequence[Recipe], data: Dataset, folds: np.ndarray) -> lis
     """For each recipe, the scores of the rows that have a fold, each by a model of the other folds' rows."""
     if not recipes[0].subtracts:
         return _refitted(recipes, data, folds)
-    named = [recipe for recipe in recipes if isinstance(recipe, Named)]
-    data, results = named[0].prepare(data), []
-    matrix, method = data.counts(), named[0].method
-    assert data.everything is not None
-    assert isinstance(method, NaiveBayes)
-    for pruning, alike in groupby(named, lambda recipe: recipe.pruning):
-        smoothings = np.array([recipe.method.k for recipe in alike if isinstance(recipe.method, NaiveBayes)])
-        model = (method.variant, smoothings, method.fixed_priors(data.classes), pruning, data.vocabulary.first_char)
-        results += held_out_scores(data.everything, matrix, data.targets, folds, *model)
+    data, results = recipes[0].prepare(data), []
+    matrix, named = data.counts(), [recipe for recipe in recipes if isinstance(recipe, Named)]
+    # Recipes that differ only in smoothing share one subtraction.
+    for (pruning, binary, _), alike in groupby(
+        named, lambda recipe: (recipe.pruning, recipe.binary, recipe.method.name)
+    ):
+        methods, table = (
+            [recipe.method for recipe in alike if isinstance(recipe.method, NaiveBayes)],
+            data.counted(binary).everything,
+        )
+        assert table is not None
+        model = (
+            methods[0].variant,
+            np.array([method.k for method in methods]),
+            methods[0].fixed_priors(data.classes),
+        )
+        results += held_out_scores(
+            table, matrix, data.targets, folds, *model, pruning, data.vocabulary.first_char
+        )
     return results
 
 
@@ -67,7 +77,9 @@ def best_of(recipes: Sequence[Recipe], data: Dataset, seed: int) -> int:
     return 0 if folds is None else int(accuracies_of(held_out(recipes, data, folds), data, folds).argmax())
 
 
-def chosen_scores(recipes: Sequence[Recipe], data: Dataset, folds: np.ndarray, each: list[Scored], seed: int) -> Scored:
+def chosen_scores(
+    recipes: Sequence[Recipe], data: Dataset, folds: np.ndarray, each: list[Scored], seed: int
+) -> Scored:
     """From `each` recipe's held-out scores, those of the recipe that wins without the row's fold.
 
     Leave-one-out has too many folds to choose for each, so there a tenth of them share a choice made without them.
@@ -77,7 +89,9 @@ def chosen_scores(recipes: Sequence[Recipe], data: Dataset, folds: np.ndarray, e
     data = recipes[0].prepare(data)
     blocks = np.where(folds == NEVER, NEVER, folds % _OUTER_BLOCKS)
     present, scored = np.unique(blocks[blocks != NEVER]), blocks[blocks != NEVER]
-    winners = map_folds(lambda block: best_of(recipes, data.without(blocks == block), seed), present.tolist(), data)
+    winners = map_folds(
+        lambda block: best_of(recipes, data.without(blocks == block), seed), present.tolist(), data
+    )
     result = Scored(np.empty_like(each[0].scores), np.empty_like(each[0].lengths))
     for block, winner in zip(present, winners, strict=True):
         result.scores[scored == block], result.lengths[scored == block] = each[winner].take(scored == block)

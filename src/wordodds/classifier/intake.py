@@ -29,16 +29,22 @@ def from_python(
     rows = Labelled(texts, targets, np.arange(1, len(texts) + 1), texts.hashes(), _group_hashes(names))
     blank = texts.blank()
     faults = {"without text": blank, "without a label": (targets.codes < 0) & ~blank}
-    left_out = " and ".join(f"{plural(int(mask.sum()), 'row')} {fault}" for fault, mask in faults.items() if mask.any())
+    left_out = " and ".join(
+        f"{plural(int(mask.sum()), 'row')} {fault}" for fault, mask in faults.items() if mask.any()
+    )
     usable = ~blank & (targets.codes >= 0) & (True if targets.weights is None else targets.weights > 0)
     if not usable.any():
-        raise WordoddsError(f"There is nothing to learn from or to score: {left_out or 'no rows were given'}.")
+        raise WordoddsError(
+            f"There is nothing to learn from or to score: {left_out or 'no rows were given'}."
+        )
     if left_out:
         warn(f"Left out {left_out}.")
     if usable.all():
         return classes, rows
     rows = rows.take(np.flatnonzero(usable))
-    present = (rows.targets.sizes() > 0) | np.array([known is not None and label in known.tolist() for label in classes])
+    present = (rows.targets.sizes() > 0) | np.array(
+        [known is not None and label in known.tolist() for label in classes]
+    )
     return classes[present], rows.renamed(np.cumsum(present) - 1, int(present.sum()))
 
 
@@ -69,13 +75,19 @@ class FileLabels:
                 advance(batch.size)
 
     def encode(self, texts: Any, labels: Any, groups: Any, numbers: np.ndarray) -> Labelled:
-        if hasattr(labels, "flatten") and hasattr(labels.type, "value_field"):
+        if labels is None:
+            targets = Targets(np.zeros(len(numbers), np.int32), 1)
+        elif hasattr(labels.type, "value_field"):
             starts, members = self.index.encode_lists(labels)
             targets = Targets.of_sets(starts, members, len(self.index))
         else:
             targets = Targets(self.index.encode(labels), 0)._replace(classes=len(self.index))
         texts = Texts.of(texts)
         return Labelled(texts, targets, numbers, texts.hashes(), _group_hashes(groups))
+
+    def merge(self, other: "FileLabels") -> np.ndarray:
+        """Take in another's labels, and return the code here of each."""
+        return self.index.merge(other.index)
 
     def labels(self) -> list[Any]:
         """Each code's label. Those that a model brought keep their type."""
@@ -94,10 +106,16 @@ def background_texts(background: Any, most_bytes: int) -> Texts | None:
     if background is None:
         return None
     sample = Sample(most_bytes, most_bytes)
-    for batch in (batch.texts for batch in background.batches()) if hasattr(background, "layouts") else [background]:
+    for batch in (
+        (batch.texts for batch in background.batches()) if hasattr(background, "layouts") else [background]
+    ):
         texts = Texts.of(batch)
         texts = texts[~texts.blank()]
-        sample.add(Labelled(texts, Targets(np.zeros(len(texts), np.int32), 1), np.zeros(len(texts), int), texts.hashes()))
+        sample.add(
+            Labelled(
+                texts, Targets(np.zeros(len(texts), np.int32), 1), np.zeros(len(texts), int), texts.hashes()
+            )
+        )
     rows = sample.rows()
     if not sample.complete:
         warn(f"To fit the memory budget, {len(rows):,} of the {sample.seen:,} unlabelled rows were used.")

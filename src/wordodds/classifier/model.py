@@ -9,6 +9,7 @@ import numpy as np
 from wordodds.classifier.dataset import Dataset
 from wordodds.classifier.recipes import Counts, Fitted, Named
 from wordodds.classifier.topic_block import TopicBlock
+from wordodds.corpus.options import Columns
 from wordodds.corpus.texts import Texts
 from wordodds.methods.scorer import Scored, Scorer
 from wordodds.methods.text_scorer import TextScorer
@@ -52,6 +53,11 @@ class Model:
     @property
     def multi_label(self) -> bool:
         return self.calibration.thresholds is not None
+
+    @property
+    def columns(self) -> Columns | None:
+        """The columns of the files that it was trained on."""
+        return Columns.from_dict(self.about["columns"]) if self.about.get("columns") else None
 
     @cached_property
     def _text_scorer(self) -> TextScorer:

@@ -65,7 +65,10 @@ def load_model(path: PathLike, tokenizer: Tokenizer | None, finish: Callable[[Mo
                     f"{path} has format {header['format']}, and this wordodds reads up to {FORMAT}. Upgrade wordodds."
                 )
             arrays = {name: file.get_tensor(name) for name in file.offset_keys()}
-        require(header["format"] == FORMAT and header["checksum"] == _checksum(header["model"], arrays), "checksum")
+        require(
+            header["format"] == FORMAT and header["checksum"] == _checksum(header["model"], arrays),
+            "checksum",
+        )
         try:
             return finish(_decode(header["model"], Stored(arrays), tokenizer))
         except WordoddsError as error:
@@ -74,9 +77,20 @@ def load_model(path: PathLike, tokenizer: Tokenizer | None, finish: Callable[[Mo
         raise WordoddsError(f"Cannot read the model {path}: {error.strerror or error}.") from None
     except WordoddsError:
         raise
-    except (Damaged, SafetensorError, LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
+    except (
+        Damaged,
+        SafetensorError,
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
         part = f" (its {error})" if isinstance(error, Damaged) else ""
-        raise WordoddsError(f"{path} is damaged or cut short{part}. Copy it again, or train the model again.") from None
+        raise WordoddsError(
+            f"{path} is damaged or cut short{part}. Copy it again, or train the model again."
+        ) from None
 
 
 def _checksum(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> int:
@@ -87,9 +101,15 @@ def _checksum(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> int
 
 
 def _encode(model: Model) -> tuple[str, dict[str, np.ndarray]]:
-    classes, out, vocabulary = [getattr(label, "item", lambda plain=label: plain)() for label in model.classes], Storing(), model.vocabulary
+    classes, out, vocabulary = (
+        [getattr(label, "item", lambda plain=label: plain)() for label in model.classes],
+        Storing(),
+        model.vocabulary,
+    )
     if strange := [label for label in classes if not isinstance(label, str | int | float)]:
-        raise WordoddsError(f"A model file holds labels that are strings, numbers or booleans, not {strange[0]!r}.")
+        raise WordoddsError(
+            f"A model file holds labels that are strings, numbers or booleans, not {strange[0]!r}."
+        )
     out.words("words", vocabulary.words)
     out.words("chars", vocabulary.chars)
     out.numbers("grams.steps", np.diff(vocabulary.grams.view(np.uint32)[1::2], prepend=np.uint32(0)))
@@ -105,8 +125,12 @@ def _encode(model: Model) -> tuple[str, dict[str, np.ndarray]]:
     description = {
         "analyzer": model.analyzer.settings(),
         "classes": classes,
-        "calibration": {name: value for name, value in vars(model.calibration).items() if name != "thresholds"},
-        "blocks": [_encode_block(block, f"block{place}", out) for place, block in enumerate(model.scorer.blocks)],
+        "calibration": {
+            name: value for name, value in vars(model.calibration).items() if name != "thresholds"
+        },
+        "blocks": [
+            _encode_block(block, f"block{place}", out) for place, block in enumerate(model.scorer.blocks)
+        ],
         "topics": [_encode_topics(block, f"topics{place}", out) for place, block in enumerate(model.topics)],
         "about": model.about,
     }
@@ -144,11 +168,18 @@ def _encode_topics(topics: TopicBlock, name: str, out: Storing) -> dict[str, Any
 
 def _decode(description: dict[str, Any], stored: Stored, tokenizer: Tokenizer | None) -> Model:
     analyzer, labels = Analyzer.from_settings(description["analyzer"], tokenizer), description["classes"]
-    require(all(isinstance(label, str | int | float) for label in labels) and 0 < len(set(labels)) == len(labels), "classes")
+    require(
+        all(isinstance(label, str | int | float) for label in labels) and 0 < len(set(labels)) == len(labels),
+        "classes",
+    )
     count, vocabulary = len(labels), _decode_vocabulary(stored, analyzer)
     thresholds = stored.floats("thresholds", count, optional=True)
     calibration = Calibration(**description["calibration"], thresholds=thresholds)
-    sound = 1e-30 < calibration.scale < math.inf and 0 <= calibration.power <= 2 and 1 <= calibration.usual_length < 1e12
+    sound = (
+        1e-30 < calibration.scale < math.inf
+        and 0 <= calibration.power <= 2
+        and 1 <= calibration.usual_length < 1e12
+    )
     require(sound and math.isfinite(calibration.offset), "calibration")
     width = 1 if count == 2 and thresholds is None else count
     blocks = [
@@ -159,14 +190,28 @@ def _decode(description: dict[str, Any], stored: Stored, tokenizer: Tokenizer | 
     if "counts.values" in stored.arrays:
         table = stored.layout("counts", vocabulary.size, count)
         values = stored.floats("counts.values", len(table.columns)).astype(float)
-        counts = Counts(table._replace(values=values), stored.floats("counts.class_docs", count).astype(float))
+        counts = Counts(
+            table._replace(values=values), stored.floats("counts.class_docs", count).astype(float)
+        )
         require(values.min(initial=0) >= 0 and counts.class_docs.min() >= 0, "counts")
     popularity = None if counts else stored.numbers("popularity", vocabulary.first_char, 256)
-    topics = tuple(_decode_topics(block, f"topics{place}", stored, vocabulary.size, width) for place, block in enumerate(description["topics"]))
+    topics = tuple(
+        _decode_topics(block, f"topics{place}", stored, vocabulary.size, width)
+        for place, block in enumerate(description["topics"])
+    )
     scorer, about = Scorer(tuple(blocks), stored.floats("bias", count).astype(float)), description["about"]
-    kinds = {"options": dict, "description": str, "rows": int, "trials": list, "absent": bool, "estimate": dict | None}
+    kinds = {
+        "options": dict,
+        "description": str,
+        "rows": int,
+        "trials": list,
+        "absent": bool,
+        "estimate": dict | None,
+    }
     require(all(isinstance(about[name], kind) for name, kind in kinds.items()), "description")  # type: ignore[arg-type]
-    return Model(analyzer, vocabulary, class_array(labels), scorer, calibration, topics, counts, popularity, about)
+    return Model(
+        analyzer, vocabulary, class_array(labels), scorer, calibration, topics, counts, popularity, about
+    )
 
 
 def _decode_vocabulary(stored: Stored, analyzer: Analyzer) -> Vocabulary:
@@ -179,13 +224,22 @@ def _decode_vocabulary(stored: Stored, analyzer: Analyzer) -> Vocabulary:
     edge = words.size
     for _ in range(analyzer.ngrams - 1):
         edge = words.size + int(np.searchsorted(prefixes, edge))
-    require(edge == words.size + len(grams) and (chars.size == 0 or analyzer.char_ngrams is not None), "n-grams")
-    return Vocabulary(words, grams, chars, stored.mask("terms", edge + chars.size) if "terms" in stored.arrays else None)
+    require(
+        edge == words.size + len(grams) and (chars.size == 0 or analyzer.char_ngrams is not None), "n-grams"
+    )
+    return Vocabulary(
+        words, grams, chars, stored.mask("terms", edge + chars.size) if "terms" in stored.arrays else None
+    )
 
 
 def _decode_block(settings: dict[str, Any], name: str, stored: Stored, columns: int, width: int) -> Block:
     first, terms, tf, norm = values = [settings[key] for key in ("first", "terms", "tf", "norm")]
-    require(all(type(value) is int and value >= 0 for value in values) and first + terms <= columns and max(tf, norm) <= 2, name)
+    require(
+        all(type(value) is int and value >= 0 for value in values)
+        and first + terms <= columns
+        and max(tf, norm) <= 2,
+        name,
+    )
     layout = stored.layout(name, terms, width) if f"{name}.lengths" in stored.arrays else None
     flat = stored.floats(f"{name}.values", terms * width if layout is None else len(layout.columns))
     weights = flat.reshape(terms, width) if layout is None else layout._replace(values=flat)
@@ -193,16 +247,34 @@ def _decode_block(settings: dict[str, Any], name: str, stored: Stored, columns: 
     if flat.dtype == np.int8:
         exponents = stored.floats(f"{name}.exponents", terms)
         require(exponents.max(initial=0) <= 100, name)
-        block = replace(block, weights=from_levels(weights, flat.reshape(terms, width) if layout is None else flat, exponents), quantised=True)
+        block = replace(
+            block,
+            weights=from_levels(weights, flat.reshape(terms, width) if layout is None else flat, exponents),
+            quantised=True,
+        )
     if (palette := stored.floats(f"{name}.idf.palette", None, optional=True)) is not None:
-        block = replace(block, idf=palette.astype(float)[stored.numbers(f"{name}.idf.places", terms, len(palette))])
+        block = replace(
+            block, idf=palette.astype(float)[stored.numbers(f"{name}.idf.places", terms, len(palette))]
+        )
     return block
 
 
-def _decode_topics(settings: dict[str, Any], name: str, stored: Stored, columns: int, width: int) -> TopicBlock:
-    arrays = {key.rpartition(".")[2]: array for key, array in stored.arrays.items() if key.startswith(f"{name}.model.")}
+def _decode_topics(
+    settings: dict[str, Any], name: str, stored: Stored, columns: int, width: int
+) -> TopicBlock:
+    arrays = {
+        key.rpartition(".")[2]: array
+        for key, array in stored.arrays.items()
+        if key.startswith(f"{name}.model.")
+    }
     model = (LSI if settings["kind"] == "LSI" else LDA).from_state(settings["settings"], arrays)
     terms, (size, inputs) = stored.mask(f"{name}.terms", columns), model.components_.shape
     require(terms.sum() == inputs, "topics")
     weights = stored.floats(f"{name}.weights", (size, width))
-    return TopicBlock(model, terms, stored.floats(f"{name}.idf", inputs, optional=True), bool(settings["as_counts"]), weights)
+    return TopicBlock(
+        model,
+        terms,
+        stored.floats(f"{name}.idf", inputs, optional=True),
+        bool(settings["as_counts"]),
+        weights,
+    )

@@ -24,7 +24,10 @@ from wordodds.text.pruning import Pruning
 
 METHODS: dict[str, type[Method] | type[Auto]] = {
     "auto": Auto,
-    **{kind.name: kind for kind in (MultinomialNB, BernoulliNB, ComplementNB, NBSVM, LinearSVM, LogisticRegression)},
+    **{
+        kind.name: kind
+        for kind in (MultinomialNB, BernoulliNB, ComplementNB, NBSVM, LinearSVM, LogisticRegression)
+    },
 }
 SWEEPABLE = (*Pruning.__dataclass_fields__, "smoothing")
 MOST_SETTINGS = 500
@@ -44,16 +47,22 @@ class Plan:
         whole_number("seed", options["seed"], 0, 2**32)
         method, vectorizer = method_of(options["method"]), options["vectorizer"]
         if not isinstance(vectorizer, Vectorizer | None):
-            raise WrongTypeError(f"vectorizer must be a wordodds Vectorizer, not {type(vectorizer).__name__}.")
+            raise WrongTypeError(
+                f"vectorizer must be a wordodds Vectorizer, not {type(vectorizer).__name__}."
+            )
         if not _topic_models(options["topics"]) and options["topics_only"]:
             raise WordoddsError("topics_only needs topics: add LSI or LDA (--lsi N or --lda N).")
         sweep = sweep or {}
         names = [name for name in SWEEPABLE if name in sweep]
         if strange := set(sweep) - set(names):
-            raise WrongTypeError(f"{strange.pop()!r} is no option here. Lists can be given for {', '.join(SWEEPABLE)}.")
+            raise WrongTypeError(
+                f"{strange.pop()!r} is no option here. Lists can be given for {', '.join(SWEEPABLE)}."
+            )
         if not 0 < np.prod([len(sweep[name]) for name in names]) <= MOST_SETTINGS:
             raise WordoddsError(f"A sweep must have from 1 to {MOST_SETTINGS} settings in all.")
-        settings = [dict(zip(names, values, strict=True)) for values in product(*(sweep[name] for name in names))]
+        settings = [
+            dict(zip(names, values, strict=True)) for values in product(*(sweep[name] for name in names))
+        ]
         options = {**options, "method": method, "vectorizer": vectorizer or Vectorizer()}
         recipes = [_recipe(with_setting(options, setting), has_background) for setting in settings]
         max_size = None if options["max_size"] is None else parse_size("max_size", options["max_size"])
@@ -70,36 +79,88 @@ class Plan:
 
     def check_labels(self, targets: Targets) -> None:
         if targets.sets is not None and isinstance(self.options["method"], NaiveBayes):
-            raise WordoddsError("Naive Bayes gives one label a row. For several, use auto, svm, logistic or nbsvm.")
+            raise WordoddsError(
+                "Naive Bayes gives one label a row. For several, use auto, svm, logistic or nbsvm."
+            )
 
     def reading(self, size: int) -> tuple[Any, int]:
         """A reading that serves every recipe."""
         readings = [recipe.reading(size) for recipe in self.recipes]
         return readings[0][0], min(docs for _, docs in readings)
 
+    def among_naive_bayes(self) -> "Plan":
+        """In place of auto, a sweep over the naive Bayes methods and whatever of their settings was left open."""
+        weighting, auto = self.options["vectorizer"].weighting, self.options["method"]
+        kinds = [
+            ("multinomial", "counts"),
+            ("multinomial", "binary"),
+            ("complement", "counts"),
+            ("bernoulli", "binary"),
+        ]
+        kinds = [kind for kind in kinds if weighting in (None, kind[1])] or [("multinomial", weighting)]
+        sweeps = [
+            {"smoothing": k, **setting}
+            for setting in self.settings
+            for k in (
+                [None]
+                if "smoothing" in setting
+                else [auto.smoothing]
+                if auto.smoothing
+                else [1, 0.3, 0.1, 0.03]
+            )
+        ]
+        settings = [
+            {"method": name, "weighting": own, **setting} for name, own in kinds for setting in sweeps
+        ]
+        options = {**self.options, "method": MultinomialNB(class_weight=auto.class_weight)}
+        return replace(
+            self,
+            recipes=[_recipe(with_setting(options, setting), False) for setting in settings],
+            settings=settings,
+            options=options,
+        )
+
     def unpruned(self) -> "Plan | None":
         """For a sweep with pruning, the same sweep over the whole vocabulary."""
-        if len(self.recipes) == 1 or not any(recipe.pruning.active for recipe in self.recipes):
+        if (
+            len(self.recipes) == 1
+            or "method" in self.settings[0]
+            or not any(recipe.pruning.active for recipe in self.recipes)
+        ):
             return None
-        firsts = {setting.get("smoothing"): recipe for setting, recipe in zip(self.settings, self.recipes, strict=True)}
+        firsts = {
+            setting.get("smoothing"): recipe
+            for setting, recipe in zip(self.settings, self.recipes, strict=True)
+        }
         recipes = [replace(recipe, pruning=Pruning()) for recipe in firsts.values()]  # type: ignore[type-var]
-        return replace(self, recipes=recipes, settings=[{} if k is None else {"smoothing": k} for k in firsts])
+        return replace(
+            self, recipes=recipes, settings=[{} if k is None else {"smoothing": k} for k in firsts]
+        )
 
 
 def method_of(method: Any) -> Method | Auto:
     if isinstance(method, Method | Auto):
         return method
     if not isinstance(method, str):
-        raise WrongTypeError(f"method must be a name or a wordodds method such as MultinomialNB(), not {method!r}.")
+        raise WrongTypeError(
+            f"method must be a name or a wordodds method such as MultinomialNB(), not {method!r}."
+        )
     return METHODS[one_of("method", method, METHODS)]()
 
 
 def with_setting(options: dict[str, Any], setting: Mapping[str, Any]) -> dict[str, Any]:
     """A classifier's parameters with one setting of a sweep."""
-    method, pruning = options["method"], {name: value for name, value in setting.items() if name != "smoothing"}
+    method, pruning = (
+        options["method"],
+        {name: value for name, value in setting.items() if name not in ("method", "smoothing")},
+    )
+    if "method" in setting:
+        method = METHODS[setting["method"]](**method.get_params())
     if "smoothing" in setting:
         if "smoothing" not in method.get_params():
-            raise WordoddsError(f"The {method.name} method has no smoothing. It is for naive Bayes and NBSVM.")
+            raise WordoddsError(
+                f"The {method.name} method has no smoothing. It is for naive Bayes and NBSVM."
+            )
         method = method.unfitted(smoothing=setting["smoothing"])
     return {**options, "method": method, "vectorizer": options["vectorizer"].unfitted(**pruning)}
 
@@ -112,22 +173,30 @@ def _topic_models(given: Any) -> TopicModels:
 
 
 def _recipe(options: dict[str, Any], has_background: bool) -> Recipe:
-    method, vectorizer, topics, topics_only = (options[name] for name in ("method", "vectorizer", "topics", "topics_only"))
+    method, vectorizer, topics, topics_only = (
+        options[name] for name in ("method", "vectorizer", "topics", "topics_only")
+    )
     method.check()
     topics = _topic_models(topics)
     if isinstance(method, Auto):
         return Search.of(method, vectorizer, topics, bool(topics_only), has_background, options["seed"])
     if method.weighting == "binary" and vectorizer.scheme("binary") != Vectorizer().scheme("binary"):
-        raise WordoddsError(f"{method.title} works on presence. Leave the weighting open, or choose another method.")
+        raise WordoddsError(
+            f"{method.title} works on presence. Leave the weighting open, or choose another method."
+        )
     if isinstance(method, NaiveBayes) and any(isinstance(model, LSI) for model in topics):
         raise WordoddsError(
             "LSI's values can be negative, and naive Bayes needs counts. Use LDA (--lda N), "
             "or a linear method (--method svm)."
         )
     if isinstance(method, BernoulliNB) and topics:
-        raise WordoddsError("Bernoulli naive Bayes takes only the presence of terms. For topics use --method multinomial.")
+        raise WordoddsError(
+            "Bernoulli naive Bayes takes only the presence of terms. For topics use --method multinomial."
+        )
     scheme = vectorizer.scheme(method.weighting)
-    return Named(method, vectorizer.analyzer(), vectorizer.pruning(), scheme, topics, bool(topics_only), has_background)
+    return Named(
+        method, vectorizer.analyzer(), vectorizer.pruning(), scheme, topics, bool(topics_only), has_background
+    )
 
 
 def options_to_json(options: dict[str, Any], stop_words: Sequence[str]) -> dict[str, Any]:
@@ -135,12 +204,21 @@ def options_to_json(options: dict[str, Any], stop_words: Sequence[str]) -> dict[
 
     def plain(value: Any) -> Any:
         if isinstance(value, Estimator):
-            return {"class": type(value).__name__, "options": {k: plain(v) for k, v in value.get_params(False).items()}}
+            return {
+                "class": type(value).__name__,
+                "options": {k: plain(v) for k, v in value.get_params(False).items()},
+            }
         if isinstance(value, Mapping):
             return {"pairs": [[plain(key), plain(item)] for key, item in value.items()]}
         if isinstance(value, np.ndarray | np.generic):
             return value.tolist()
-        return [plain(item) for item in value] if isinstance(value, list | tuple) else None if callable(value) else value
+        return (
+            [plain(item) for item in value]
+            if isinstance(value, list | tuple)
+            else None
+            if callable(value)
+            else value
+        )
 
     vectorizer = options["vectorizer"].unfitted(stop_words=list(stop_words) or None)
     return {name: plain(value) for name, value in {**options, "vectorizer": vectorizer}.items()}

@@ -63,6 +63,7 @@ class Recipe:
 
     pruning: Pruning
     subtracts = False  # Whether held-out scores come from subtracting counts.
+    binary = False  # Whether those are counts of documents.
     usual_power = 0.0  # How the temperature is expected to grow with length.
 
     def reading(self, size: int) -> tuple[Analyzer, int]:
@@ -103,7 +104,7 @@ class Named(Recipe):
         return isinstance(self.method, NaiveBayes) and whole and alone
 
     @property
-    def binary(self) -> bool:
+    def binary(self) -> bool:  # type: ignore[override]
         return self.scheme[0] == BINARY
 
     @property
@@ -111,7 +112,9 @@ class Named(Recipe):
         return 0.6 if self.scheme[2] == NO_NORM else 0.0
 
     def reading(self, size: int) -> tuple[Analyzer, int]:
-        return self.analyzer, 1 if self.subtracts else max(self.pruning.min_count or 1, self.pruning.min_docs or 1)
+        return self.analyzer, 1 if self.subtracts else max(
+            self.pruning.min_count or 1, self.pruning.min_docs or 1
+        )
 
     def prepare(self, data: Dataset) -> Dataset:
         return data.counted(self.binary) if self.subtracts else data
@@ -139,7 +142,13 @@ class Named(Recipe):
         idf = inverse_frequency(data.totals[1][kept], data.documents) if uses_idf else None
         rows = data.counts(kept)
         topics = learn_topics(self.topics, data, kept, isinstance(self.method, NaiveBayes))
-        terms = weigh(rows.first_columns(0) if self.topics_only else rows, tf, None if self.topics_only else idf, norm, self.method.precision)
+        terms = weigh(
+            rows.first_columns(0) if self.topics_only else rows,
+            tf,
+            None if self.topics_only else idf,
+            norm,
+            self.method.precision,
+        )
         features = with_topics(terms, rows, topics)
         learned, bias = self.method.learn(features, data.targets, data.classes, features.width - terms.width)
         topics = with_weights(topics, learned)
@@ -159,7 +168,9 @@ class Named(Recipe):
 
 def describe_terms(analyzer: Analyzer) -> str:
     words = {1: "words", 2: "words and bigrams"}.get(analyzer.ngrams, f"1 to {analyzer.ngrams} words")
-    return words + (", with character {}- to {}-grams".format(*analyzer.char_ngrams) if analyzer.char_ngrams else "")
+    return words + (
+        ", with character {}- to {}-grams".format(*analyzer.char_ngrams) if analyzer.char_ngrams else ""
+    )
 
 
 def describe_topics(topics: LSI | LDA) -> str:

@@ -28,7 +28,9 @@ def shrink(full: Fitted, data: Dataset, max_size: int, about: dict[str, Any]) ->
 
     fitted = full if size_of(full) <= max_size else _compact(full)
     ranked = _ranked_columns(full, data)
-    empty = size_of(_compact(replace(full, kept=np.zeros_like(full.kept), scorer=Scorer((), full.scorer.bias), topics=())))
+    empty = size_of(
+        _compact(replace(full, kept=np.zeros_like(full.kept), scorer=Scorer((), full.scorer.bias), topics=()))
+    )
     terms, size = len(ranked), size_of(fitted)
     # The kept terms are not as large as the average, so the first guess may be over or well under.
     for attempt in range(20):
@@ -36,13 +38,17 @@ def shrink(full: Fitted, data: Dataset, max_size: int, about: dict[str, Any]) ->
             break
         terms = min(int(terms * 0.98 * (max_size - empty) / (size - empty)), len(ranked) - 1)
         if terms < 1:
-            raise WordoddsError(f"No model of these classes fits in {format_size(max_size)}. Allow {format_size(2 * min(size, empty + 1000))} or more.")
+            raise WordoddsError(
+                f"No model of these classes fits in {format_size(max_size)}. Allow {format_size(2 * min(size, empty + 1000))} or more."
+            )
         fitted = _refit(full, data, ranked[:terms])
         size = size_of(fitted)
     return replace(fitted, trials=full.trials)
 
 
-def shrinking_cost(full: Fitted, small: Fitted, data: Dataset, folds: np.ndarray) -> tuple[np.ndarray, Scored, dict[str, float]]:
+def shrinking_cost(
+    full: Fitted, small: Fitted, data: Dataset, folds: np.ndarray
+) -> tuple[np.ndarray, Scored, dict[str, float]]:
     """Repeat the shrinking without some folds. Returns those folds, their scores, and the accuracy before and after."""
     folds = np.where(folds < (5 if len(data) < 3000 else 1), folds, NEVER)
     scored = folds[folds != NEVER]
@@ -57,7 +63,10 @@ def shrinking_cost(full: Fitted, small: Fitted, data: Dataset, folds: np.ndarray
         after.scores[mine], after.lengths[mine] = whole.score(held)
     targets = data.targets.take(np.flatnonzero(folds != NEVER))
     figures = {"terms_before": int(full.kept.sum()), "terms": int(small.kept.sum())}
-    accuracies = {"accuracy_before": targets.has(before).mean(), "accuracy": targets.has(after.scores.argmax(axis=1)).mean()}
+    accuracies = {
+        "accuracy_before": targets.has(before).mean(),
+        "accuracy": targets.has(after.scores.argmax(axis=1)).mean(),
+    }
     return folds, after, figures | {name: float(value) for name, value in accuracies.items()}
 
 

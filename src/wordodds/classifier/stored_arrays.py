@@ -57,7 +57,7 @@ class Stored:
         assert array is not None
         require(array.ndim == 1 if shape is None else array.shape == tuple(np.atleast_1d(shape)), name)
         if array.dtype.kind == "f":
-            require(-_LARGEST < float(array.min(initial=0)) and float(array.max(initial=0)) < _LARGEST, name)
+            require(float(array.min(initial=0)) > -_LARGEST and float(array.max(initial=0)) < _LARGEST, name)
         return array
 
     def numbers(self, name: str, length: int | None, limit: int) -> np.ndarray:
@@ -67,11 +67,16 @@ class Stored:
         return array
 
     def mask(self, name: str, length: int) -> np.ndarray:
-        return np.unpackbits(self.numbers(name, -(-length // 8), 256).astype(np.uint8), count=length).view(bool)
+        return np.unpackbits(self.numbers(name, -(-length // 8), 256).astype(np.uint8), count=length).view(
+            bool
+        )
 
     def words(self, name: str) -> Words:
         data, sizes = self.numbers(f"{name}.bytes", None, 256), self.numbers(f"{name}.sizes", None, 2**31)
-        words = Words(np.concatenate([data.astype(np.uint8), np.zeros(PADDING, np.uint8)]), offsets_of(sizes.astype(np.int64)))
+        words = Words(
+            np.concatenate([data.astype(np.uint8), np.zeros(PADDING, np.uint8)]),
+            offsets_of(sizes.astype(np.int64)),
+        )
         require(words.offsets[-1] == len(data) and sizes.all() and words.is_sorted(), name)
         return words
 

@@ -22,7 +22,9 @@ def strongest_terms(model: Model, count: int) -> dict[Any, list[tuple[str, float
     most = max(2000, min(200_000, _MOST_CELLS // len(model.classes)))
     columns = np.sort(np.argsort(-frequency, kind="stable")[:most])
     weights = typical_weights(model.scorer, columns, frequency, model.about["rows"])
-    for block in () if model.scorer.blocks else model.topics:  # With no weights of its own, a term speaks through topics.
+    for block in (
+        () if model.scorer.blocks else model.topics
+    ):  # With no weights of its own, a term speaks through topics.
         inside = block.terms[columns]
         loadings = block.model.components_.T[np.cumsum(block.terms)[columns[inside]] - 1]
         weights = np.broadcast_to(weights, (len(columns), block.weights.shape[1])).copy()
@@ -31,7 +33,10 @@ def strongest_terms(model: Model, count: int) -> dict[Any, list[tuple[str, float
     if weights.shape[1] < len(model.classes):
         weights = np.concatenate([-weights, weights], axis=1)
     ranks = (weights * np.log1p(frequency[columns])[:, None]).T
-    best = [mine[weights[mine, label] > 0] for label, mine in enumerate(np.argsort(-ranks, axis=1, kind="stable")[:, :count])]
+    best = [
+        mine[weights[mine, label] > 0]
+        for label, mine in enumerate(np.argsort(-ranks, axis=1, kind="stable")[:, :count])
+    ]
     names = iter(model.vocabulary.names(columns[np.concatenate(best)]))
     return {
         name: [(next(names), float(weights[term, label])) for term in best[label]]

@@ -71,7 +71,9 @@ class TopicBlock:
         return mine if self.idf is None else weigh(mine, SUBLINEAR, self.idf, L2)
 
 
-def learn_topics(models: TopicModels, data: Dataset, kept: np.ndarray, as_counts: bool) -> tuple[TopicBlock, ...]:
+def learn_topics(
+    models: TopicModels, data: Dataset, kept: np.ndarray, as_counts: bool
+) -> tuple[TopicBlock, ...]:
     """Topics of the rows and the background, over the kept columns.
 
     A background that dwarfs the rows is used alone. Its topics are then the same in every fold, and learned once.
@@ -84,7 +86,9 @@ def learn_topics(models: TopicModels, data: Dataset, kept: np.ndarray, as_counts
         with data.shared_lock:
             if (model, as_counts) not in data.shared:
                 background = data.matrix.select(data.background, width=data.matrix.width)
-                data.shared[model, as_counts] = TopicBlock.learn(model, background, data.vocabulary.first_gram, as_counts)
+                data.shared[model, as_counts] = TopicBlock.learn(
+                    model, background, data.vocabulary.first_gram, as_counts
+                )
         block = data.shared[model, as_counts]
         if (block.terms & ~kept).any():  # Pruning took some of its terms.
             block = TopicBlock.learn(model, data.counts(kept, True), words, as_counts)
@@ -98,7 +102,10 @@ def with_weights(topics: tuple[TopicBlock, ...], learned: Block) -> tuple[TopicB
     """The blocks with their weights, which are the last of those learned on `with_topics`."""
     edges = offsets_of(np.array([block.size for block in topics], np.int64))
     edges += learned.shape[0] - edges[-1]
-    return tuple(replace(block, weights=learned.dense(np.arange(*edges[at : at + 2]))) for at, block in enumerate(topics))
+    return tuple(
+        replace(block, weights=learned.dense(np.arange(*edges[at : at + 2])))
+        for at, block in enumerate(topics)
+    )
 
 
 def with_topics(terms: Rows, counts: Rows, blocks: tuple[TopicBlock, ...]) -> Rows:
@@ -112,5 +119,8 @@ def with_topics(terms: Rows, counts: Rows, blocks: tuple[TopicBlock, ...]) -> Ro
     is_topic[(starts[1:, None] - count + np.arange(count)).ravel()] = True
     columns, values = np.empty(starts[-1], np.uint32), np.empty(starts[-1], terms.values.dtype)
     columns[~is_topic], values[~is_topic] = terms.columns, terms.values
-    columns[is_topic], values[is_topic] = np.tile(np.arange(count) + terms.width, terms.height), topics.ravel()
+    columns[is_topic], values[is_topic] = (
+        np.tile(np.arange(count) + terms.width, terms.height),
+        topics.ravel(),
+    )
     return Rows(starts, columns, values, terms.width + count)

@@ -1,6 +1,7 @@
 """Training: gather batches, choose among recipes, fit, calibrate, and estimate the accuracy."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,7 +61,9 @@ class Trained:
 class Trainer:
     """Takes any number of batches. Naive Bayes counts them as they come; other methods keep what memory allows."""
 
-    def __init__(self, plan: Plan, estimate: bool, grouped: bool = False, background: Texts | None = None) -> None:
+    def __init__(
+        self, plan: Plan, estimate: bool, grouped: bool = False, background: Texts | None = None
+    ) -> None:
         self.plan, self._estimate, self._background = plan, estimate or len(plan.recipes) > 1, background
         self.sample = estimate_sample(grouped) if plan.streams else memory_sample(plan)
         self.class_docs = np.zeros(0)
@@ -84,14 +87,20 @@ class Trainer:
         self.counts, self._counter = self._counter.finish(), None
         return self
 
-    def merge(self, other: "Trainer", places: np.ndarray) -> None:
-        """Add a trainer that has ended counting, whose class `c` is `places[c]` here."""
+    def merged(self, other: "Trainer", places: np.ndarray) -> "Trainer":
+        """The sum of two trainers that have ended counting, where the other's class `c` is `places[c]`."""
         assert self.counts is not None
         assert other.counts is not None
-        self.counts += other.counts.with_classes(places)
-        self.class_docs = np.pad(self.class_docs, (0, max(0, places.max(initial=-1) + 1 - len(self.class_docs))))
-        self.class_docs[places[: len(other.class_docs)]] += other.class_docs
-        self.sample.merge(other.sample, places)
+        both = copy(self)
+        both.counts, both.sample = (
+            self.counts + other.counts.with_classes(places),
+            self.sample.merged(other.sample, places),
+        )
+        both.class_docs = np.pad(
+            self.class_docs, (0, max(0, places.max(initial=-1) + 1 - len(self.class_docs)))
+        )
+        both.class_docs[places[: len(other.class_docs)]] += other.class_docs
+        return both
 
     def finish(self, classes: np.ndarray, places: np.ndarray | None = None) -> Trained:
         """Train. The batches' class `c` is `classes[places[c]]`."""
@@ -112,15 +121,22 @@ class Trainer:
             return train(plan, data, self._estimate)
         assert isinstance(recipe, Named)
         counts, self.counts = self.counts.with_classes(places), None
-        whole = data.within(counts.vocabulary, CountTable.of(counts.cells, recipe.binary, class_docs))
+        whole = data.within(
+            counts.vocabulary,
+            CountTable.of(
+                counts.cells, recipe.binary, class_docs, len({other.binary for other in plan.recipes}) > 1
+            ),
+        )
         # A sample of texts does not hold whole groups, so with groups the estimate must not use the other rows.
-        return train(plan, whole, self._estimate, data if rows.groups is not None else whole, self.sample.complete)
+        return train(
+            plan, whole, self._estimate, data if rows.groups is not None else whole, self.sample.complete
+        )
 
     def _start_counting(self) -> None:
         recipe = self.plan.recipes[0]
         if self._counter is None:
             assert isinstance(recipe, Named)
-            with_docs = recipe.binary or any(other.pruning.needs_docs for other in self.plan.recipes)
+            with_docs = any(other.binary or other.pruning.needs_docs for other in self.plan.recipes)
             self._counter = TermCounter(recipe.analyzer, with_docs)
             if self.sample.seen:
                 self._count(self.sample.rows())
@@ -130,12 +146,16 @@ class Trainer:
         self._counter.add(rows.texts, rows.targets.codes, rows.targets.weights)
 
 
-def read_dataset(plan: Plan, rows: Labelled, classes: np.ndarray, background: Texts | None, size: int | None = None) -> Dataset:
+def read_dataset(
+    plan: Plan, rows: Labelled, classes: np.ndarray, background: Texts | None, size: int | None = None
+) -> Dataset:
     analyzer, gram_docs = plan.reading(int(rows.texts.sizes.sum()) if size is None else size)
     return Dataset.read(rows, classes, analyzer, background, gram_docs)
 
 
-def train(plan: Plan, data: Dataset, estimate: bool, tested: Dataset | None = None, complete: bool = True) -> Trained:
+def train(
+    plan: Plan, data: Dataset, estimate: bool, tested: Dataset | None = None, complete: bool = True
+) -> Trained:
     """Fit on `data`. Held-out scores come from `tested`, which by default is the same."""
     recipes, recipe = plan.recipes, plan.recipes[0]
     data = recipe.prepare(data)
@@ -153,7 +173,12 @@ def train(plan: Plan, data: Dataset, estimate: bool, tested: Dataset | None = No
         accuracies = accuracies_of(each, tested, folds)
         winner = int(np.argmax(accuracies))
         scored, own = chosen_scores(recipes, tested, folds, each, plan.seed), each[winner]
-        details = sweep_details(plan, data, accuracies, lambda whole: accuracies_of(held_out(whole.recipes, tested, folds), tested, folds))
+        details = sweep_details(
+            plan,
+            data,
+            accuracies,
+            lambda whole: accuracies_of(held_out(whole.recipes, tested, folds), tested, folds),
+        )
     fitted = fitted or recipes[winner].fit(data)
     if plan.max_size is not None:
         about = _about(plan, data, winner)
@@ -162,7 +187,10 @@ def train(plan: Plan, data: Dataset, estimate: bool, tested: Dataset | None = No
             folds, scored, details["shrinking"] = shrinking_cost(full, fitted, data, folds)
             own = scored
 
-    calibration, evaluation = Calibration.cautious(fitted.scorer.largest_weight if scored is None else 1, data.targets), None
+    calibration, evaluation = (
+        Calibration.cautious(fitted.scorer.largest_weight if scored is None else 1, data.targets),
+        None,
+    )
     if scored is not None and folds is not None:
         held = tested.take(folds != NEVER)
         fixed = None if plan.options["calibrate"] else calibration.uncalibrated()
@@ -185,7 +213,9 @@ def train(plan: Plan, data: Dataset, estimate: bool, tested: Dataset | None = No
     return trained
 
 
-def sweep_details(plan: Plan, data: Dataset, accuracies: np.ndarray, measure: Callable[[Plan], np.ndarray]) -> dict[str, Any]:
+def sweep_details(
+    plan: Plan, data: Dataset, accuracies: np.ndarray, measure: Callable[[Plan], np.ndarray]
+) -> dict[str, Any]:
     """A sweep's table, and that of the whole vocabulary if the sweep prunes."""
     if len(plan.recipes) == 1:
         return {}
@@ -196,7 +226,9 @@ def sweep_details(plan: Plan, data: Dataset, accuracies: np.ndarray, measure: Ca
 
 
 def _sweep_table(plan: Plan, data: Dataset, accuracies: np.ndarray) -> list[dict[str, Any]]:
-    terms = {pruning: int(data.kept(pruning).sum()) for pruning in {recipe.pruning for recipe in plan.recipes}}
+    terms = {
+        pruning: int(data.kept(pruning).sum()) for pruning in {recipe.pruning for recipe in plan.recipes}
+    }
     return [
         {**recipe.pruning.given(), **setting, "terms": terms[recipe.pruning], "accuracy": float(accuracy)}
         for recipe, setting, accuracy in zip(plan.recipes, plan.settings, accuracies, strict=True)
@@ -206,9 +238,15 @@ def _sweep_table(plan: Plan, data: Dataset, accuracies: np.ndarray) -> list[dict
 def note_traps(data: Dataset) -> None:
     """Say what in the rows would have misled a careless evaluation."""
     if copies := len(data) - len(np.unique(data.labelled.hashes)):
-        note(f"{plural(copies, 'row')} {'is a copy' if copies == 1 else 'are copies'} of another's text. Copies stay in one fold.")
+        note(
+            f"{plural(copies, 'row')} {'is a copy' if copies == 1 else 'are copies'} of another's text. Copies stay in one fold."
+        )
     sizes = np.bincount(data.targets.members()[1], minlength=len(data.classes))
-    small = [f"{label!r} ({plural(size, 'row')})" for label, size in zip(data.classes.tolist(), sizes.tolist(), strict=True) if 0 < size < _SMALL_CLASS]
+    small = [
+        f"{label!r} ({plural(size, 'row')})"
+        for label, size in zip(data.classes.tolist(), sizes.tolist(), strict=True)
+        if 0 < size < _SMALL_CLASS
+    ]
     if small:
         more = f" and {len(small) - 5:,} more" if len(small) > 5 else ""
         warn(f"Too small to be both learned and tested well: the class {', '.join(small[:5])}{more}.")
@@ -216,4 +254,7 @@ def note_traps(data: Dataset) -> None:
 
 def _about(plan: Plan, data: Dataset, winner: int) -> dict[str, Any]:
     options = options_to_json(with_setting(plan.options, plan.settings[winner]), data.analyzer.stop_words)
-    return {"options": options, "rows": len(data) if data.everything is None else round(data.everything.class_docs.sum())}
+    return {
+        "options": options,
+        "rows": len(data) if data.everything is None else round(data.everything.class_docs.sum()),
+    }

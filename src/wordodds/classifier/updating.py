@@ -48,7 +48,15 @@ class Update:
         old, class_docs = _counts_of(model, places, len(classes))
         class_docs[places[: len(self._class_docs)]] += self._class_docs
         rows = model.about["rows"] + self._sample.seen
-        return _rebuilt(model, self._recipe, old + new.with_classes(places), class_docs, classes, self._calibration(), rows)
+        return _rebuilt(
+            model,
+            self._recipe,
+            old + new.with_classes(places),
+            class_docs,
+            classes,
+            self._calibration(),
+            rows,
+        )
 
     def _calibration(self) -> Calibration:
         """The old model has not seen the new rows, so its scores on them are held-out scores."""
@@ -60,7 +68,9 @@ class Update:
         return fit_calibration(model.score(rows.texts), rows.targets, self._recipe.usual_power)
 
 
-def merge_models(models: Sequence[Model], names: Sequence[str], classes: np.ndarray, places: Sequence[np.ndarray]) -> Model:
+def merge_models(
+    models: Sequence[Model], names: Sequence[str], classes: np.ndarray, places: Sequence[np.ndarray]
+) -> Model:
     """The sum of models, where class `c` of model `m` is `classes[places[m][c]]`."""
     recipes = [_recipe_of(model, name) for model, name in zip(models, names, strict=True)]
     first = _settings(recipes[0], models[0])
@@ -68,10 +78,17 @@ def merge_models(models: Sequence[Model], names: Sequence[str], classes: np.ndar
         for option, value in _settings(recipe, model).items():
             if value != first[option]:
                 shown = f"{str(first[option])[:60]} in {names[0]} but {str(value)[:60]} in {name}"
-                raise WordoddsError(f"The models cannot be merged: {option} is {shown}. Train them with the same options.")
+                raise WordoddsError(
+                    f"The models cannot be merged: {option} is {shown}. Train them with the same options."
+                )
     if recipes[0].pruning.active:
-        warn("The models are pruned, so they keep their vocabularies: a term has no counts from a model that dropped it.")
-    tables, sizes = zip(*(_counts_of(model, mine, len(classes)) for model, mine in zip(models, places, strict=True)), strict=True)
+        warn(
+            "The models are pruned, so they keep their vocabularies: a term has no counts from a model that dropped it."
+        )
+    tables, sizes = zip(
+        *(_counts_of(model, mine, len(classes)) for model, mine in zip(models, places, strict=True)),
+        strict=True,
+    )
     pending = list(tables)
     while len(pending) > 1:
         pending.append(pending.pop(0) + pending.pop(0))
@@ -92,24 +109,51 @@ def _recipe_of(model: Model, name: str) -> Named:
 
 def _settings(recipe: Named, model: Model) -> dict[str, Any]:
     method: Any = recipe.method
-    plain = {"method": method.name, "smoothing": method.k, "weighting": "binary" if recipe.binary else "counts"}
+    plain = {
+        "method": method.name,
+        "smoothing": method.k,
+        "weighting": "binary" if recipe.binary else "counts",
+    }
     priors = model.about["options"]["method"]["options"]["priors"]
-    return plain | {"priors": priors, "calibrate": model.about["options"]["calibrate"]} | model.analyzer.settings() | vars(recipe.pruning)
+    return (
+        plain
+        | {"priors": priors, "calibrate": model.about["options"]["calibrate"]}
+        | model.analyzer.settings()
+        | vars(recipe.pruning)
+    )
 
 
 def _counts_of(model: Model, places: np.ndarray, classes: int) -> tuple[TermCounts, np.ndarray]:
     assert model.counts is not None
     mine, class_docs = places[: len(model.classes)], np.zeros(classes)
     if len(np.unique(mine)) < len(mine):
-        raise WordoddsError("A model has classes that differ only in case or spacing, which labels in files cannot tell apart.")
+        raise WordoddsError(
+            "A model has classes that differ only in case or spacing, which labels in files cannot tell apart."
+        )
     class_docs[mine] = model.counts.class_docs
-    return TermCounts(model.vocabulary, Cells(*model.counts.table[:3], np.empty(0))).with_classes(mine), class_docs
+    return TermCounts(model.vocabulary, Cells(*model.counts.table[:3], np.empty(0))).with_classes(
+        mine
+    ), class_docs
 
 
 def _rebuilt(
-    model: Model, recipe: Named, total: TermCounts, class_docs: np.ndarray, classes: np.ndarray, calibration: Calibration, rows: int
+    model: Model,
+    recipe: Named,
+    total: TermCounts,
+    class_docs: np.ndarray,
+    classes: np.ndarray,
+    calibration: Calibration,
+    rows: int,
 ) -> Model:
     counts = Counts(total.table(len(classes)), class_docs)
     about = {**model.about, "rows": rows, "estimate": None, "trials": []}
     scorer = recipe.from_counts(counts, classes)
-    return replace(model, vocabulary=total.vocabulary, classes=classes, scorer=scorer, calibration=calibration, counts=counts, about=about)
+    return replace(
+        model,
+        vocabulary=total.vocabulary,
+        classes=classes,
+        scorer=scorer,
+        calibration=calibration,
+        counts=counts,
+        about=about,
+    )

@@ -68,6 +68,7 @@ class Source:
     ) -> None:
         self.options, self.needs_labels = options, labels == "required"
         self._said: set[str] = set()
+        self.left_out = Counter[str]()  # By fault, in the last reading.
         first = choose_columns(tables[0], options, labels, remembered)
         separator = options.label_separator or (remembered.label_separator if remembered else None)
         width = len(tables[0].names) if tables[0].header is False else None
@@ -165,7 +166,7 @@ class Source:
         )
 
     def _usable(self, batches: Iterator[Batch]) -> Iterator[Batch]:
-        counts: Counter[str] = Counter()
+        self.left_out = counts = Counter[str]()
         first: dict[str, int] = {}
         used = 0
         for batch in batches:

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from wordodds.corpus.limits import MOST_TEXT_BYTES
 from wordodds.runtime.errors import WordoddsError, WrongTypeError
 from wordodds.runtime.kernels import inline, kernel
 from wordodds.runtime.machine import bytes_at, copy_bytes, load_word, mix, prefetch, utf8_of_item
 from wordodds.runtime.rows import offsets_of
 from wordodds.runtime.threads import even_ranges, parallel_map
 
-MOST_TEXT_BYTES = 100_000_000
 # UTF-8 never has this byte. In a text that is already split, it stands before each token.
 TOKEN_MARK = 0xFF
 
@@ -113,7 +113,7 @@ def items_of(column: Any, name: str) -> list[Any]:
         return column.copy()
     if isinstance(column, str | bytes):
         raise WrongTypeError(f"Expected a list of {name}, not a single string. Put it in a list: [value].")
-    if isinstance(column, Mapping) or not isinstance(column, Iterable) and not hasattr(column, "to_pylist"):
+    if isinstance(column, Mapping) or (not isinstance(column, Iterable) and not hasattr(column, "to_pylist")):
         raise WrongTypeError(f"Expected a list or a column of {name}, not {type(column).__name__}.")
     if len(getattr(column, "shape", ())) > 1:
         if column.shape[1:] != (1,):
@@ -127,8 +127,10 @@ def items_of(column: Any, name: str) -> list[Any]:
 
 def is_missing(value: object) -> bool:
     """None, NaN, or pandas' NA or NaT."""
-    return value is None or type(value).__name__ in ("NAType", "NaTType") or (
-        isinstance(value, float | np.floating) and value != value
+    return (
+        value is None
+        or type(value).__name__ in ("NAType", "NaTType")
+        or (isinstance(value, float | np.floating) and value != value)
     )
 
 

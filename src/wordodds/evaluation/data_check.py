@@ -42,7 +42,9 @@ class DataCheck:
 
     @property
     def likely_mislabelled(self) -> int:
-        return sum(row["label_probability"] < _SUSPECT and row["label"] != row["predicted"] for row in self.suspects)
+        return sum(
+            row["label_probability"] < _SUSPECT and row["label"] != row["predicted"] for row in self.suspects
+        )
 
     def findings(self) -> list[str]:
         """A sentence for each kind of trouble. None quotes a document."""
@@ -61,8 +63,13 @@ class DataCheck:
 
     def to_dict(self) -> dict[str, Any]:
         """The findings, with the first of each long list."""
-        short = DataCheck(**{**vars(self), "suspects": self.suspects[:_SHOWN], "conflicts": self.conflicts[:_SHOWN]})
-        return asdict(short) | {"conflicting_texts": len(self.conflicts), "likely_mislabelled": self.likely_mislabelled}
+        short = DataCheck(
+            **{**vars(self), "suspects": self.suspects[:_SHOWN], "conflicts": self.conflicts[:_SHOWN]}
+        )
+        return asdict(short) | {
+            "conflicting_texts": len(self.conflicts),
+            "likely_mislabelled": self.likely_mislabelled,
+        }
 
     def save_suspects(self, path: PathLike) -> None:
         """Write `suspects` as a table, for review."""
@@ -73,11 +80,16 @@ class DataCheck:
 
         kinds = {"row": int, "text": str, "label": str, "predicted": str, "label_probability": float}
         columns = [[kind(row[name]) for row in self.suspects] for name, kind in kinds.items()]
-        arrays = [arrow_column(values if kind is str else np.array(values, kind)) for values, kind in zip(columns, kinds.values(), strict=True)]  # type: ignore[arg-type]
+        arrays = [
+            arrow_column(values if kind is str else np.array(values, kind))
+            for values, kind in zip(columns, kinds.values(), strict=True)
+        ]  # type: ignore[arg-type]
         write_table([pa.RecordBatch.from_arrays(arrays, list(kinds))], path)
 
     def __repr__(self) -> str:
-        return "\n".join([f"Checked {plural(self.checked, 'row')}.", *(self.findings() or ["Nothing looks wrong."])])
+        return "\n".join(
+            [f"Checked {plural(self.checked, 'row')}.", *(self.findings() or ["Nothing looks wrong."])]
+        )
 
 
 def check_sample() -> Sample:
@@ -93,10 +105,14 @@ def check_data(texts: Any, labels: Any, *, seed: int = 0) -> DataCheck:
     return check_rows(sample.rows(), classes.tolist(), sizes, len(rows), int(texts.blank().sum()), seed)
 
 
-def check_rows(rows: Labelled, classes: list[Any], sizes: np.ndarray, total: int, empty: int, seed: int | None) -> DataCheck:
+def check_rows(
+    rows: Labelled, classes: list[Any], sizes: np.ndarray, total: int, empty: int, seed: int | None
+) -> DataCheck:
     """Check a sample of `total` rows. With no `seed`, no model is fitted and there are no suspects."""
     check = DataCheck(total, len(rows), empty, len(rows) - len(np.unique(rows.hashes)))
-    check.tiny_classes = {label: int(size) for label, size in zip(classes, sizes, strict=True) if 0 < size < TINY_CLASS}
+    check.tiny_classes = {
+        label: int(size) for label, size in zip(classes, sizes, strict=True) if 0 < size < TINY_CLASS
+    }
     check.conflicts = _conflicts(rows, classes)
     if len(classes) < 2 or rows.targets.sets is not None:
         return check
@@ -106,7 +122,11 @@ def check_rows(rows: Labelled, classes: list[Any], sizes: np.ndarray, total: int
     else:
         plan = Plan.of(Classifier(seed=seed).get_params(deep=False))
         data, search = read_dataset(plan, rows, labels, None), plan.recipes[0]
-        if isinstance(search, Search) and can_fold(data.groups, data.targets.codes) and len(rows) * len(classes) < 5e7:
+        if (
+            isinstance(search, Search)
+            and can_fold(data.groups, data.targets.codes)
+            and len(rows) * len(classes) < 5e7
+        ):
             check.suspects = _suspects(search, data, seed)
     check.giveaways = _giveaways(data.words_only())
     return check
@@ -135,10 +155,22 @@ def _giveaways(data: Dataset) -> list[dict[str, Any]]:
     precision, recall = cells.docs / np.bincount(terms, cells.docs)[terms], cells.docs / sizes[cells.classes]
     # In a class that has nearly all the rows, any common word would pass.
     chance = (sizes / sizes.sum())[cells.classes] ** cells.docs
-    found = np.flatnonzero((precision >= _GIVEAWAY_PRECISION) & (recall >= _GIVEAWAY_RECALL) & (cells.docs >= _GIVEAWAY_DOCS) & (chance < 0.005) & (1 - precision <= 0.1 * (1 - sizes / sizes.sum())[cells.classes]))
+    found = np.flatnonzero(
+        (precision >= _GIVEAWAY_PRECISION)
+        & (recall >= _GIVEAWAY_RECALL)
+        & (cells.docs >= _GIVEAWAY_DOCS)
+        & (chance < 0.005)
+        & (1 - precision <= 0.1 * (1 - sizes / sizes.sum())[cells.classes])
+    )
     found = found[np.lexsort((-cells.docs[found], -(recall * precision)[found]))][: 5 * _SHOWN]
     return [
-        {"term": term, "label": data.classes[cells.classes[cell]], "rows": int(cells.docs[cell]), "share_of_class": float(recall[cell]), "precision": float(precision[cell])}
+        {
+            "term": term,
+            "label": data.classes[cells.classes[cell]],
+            "rows": int(cells.docs[cell]),
+            "share_of_class": float(recall[cell]),
+            "precision": float(precision[cell]),
+        }
         for term, cell in zip(vocabulary.names(terms[found]), found, strict=True)
     ]
 
@@ -150,5 +182,14 @@ def _suspects(search: Search, data: Dataset, seed: int) -> list[dict[str, Any]]:
     probabilities = fit_calibration(scored, data.targets, search.usual_power).probabilities(scored)
     given, top = probabilities[every, codes], scored.scores.argmax(axis=1)
     order = np.argsort(given - probabilities.max(axis=1) * (top != codes), kind="stable")
-    columns = (data.labelled.numbers[order].tolist(), data.labelled.texts[order], data.classes[codes[order]], data.classes[top[order]], given[order].tolist())
-    return [dict(zip(("row", "text", "label", "predicted", "label_probability"), row, strict=True)) for row in zip(*columns, strict=True)]
+    columns = (
+        data.labelled.numbers[order].tolist(),
+        data.labelled.texts[order],
+        data.classes[codes[order]],
+        data.classes[top[order]],
+        given[order].tolist(),
+    )
+    return [
+        dict(zip(("row", "text", "label", "predicted", "label_probability"), row, strict=True))
+        for row in zip(*columns, strict=True)
+    ]

@@ -100,11 +100,15 @@ def evaluate_rows(
             is_test = holdout(data.groups, data.targets.codes, protocol.holdout, plan.seed) == 0
     else:
         if (tests.targets.sets is not None) != multi_label:
-            raise WordoddsError("One of the training and the test data has several labels a row, and the other has one.")
+            raise WordoddsError(
+                "One of the training and the test data has several labels a row, and the other has one."
+            )
         # The test rows are read with the others, but their labels are put aside: only scoring may use them.
         unlabelled = tests.renamed(np.zeros(tests.targets.classes, np.int32), known)
         data = read_dataset(plan, Labelled.join([rows, unlabelled]), classes[:known], background, size)
-        data = replace(data, groups=np.concatenate([group_keys(part.hashes, part.groups) for part in (rows, tests)]))
+        data = replace(
+            data, groups=np.concatenate([group_keys(part.hashes, part.groups) for part in (rows, tests)])
+        )
         is_test = np.arange(len(data)) >= len(rows)
 
     if is_test is None:
@@ -115,7 +119,9 @@ def evaluate_rows(
     if tests is not None:
         evaluation.overlap = int(np.isin(tests.hashes, rows.hashes).sum())
         if evaluation.overlap:
-            warn(f"The training data also has the text of {plural(evaluation.overlap, 'test row')}, which flatters the accuracy.")
+            warn(
+                f"The training data also has the text of {plural(evaluation.overlap, 'test row')}, which flatters the accuracy."
+            )
         warn_of_new_labels(evaluation)
     if with_curve:
         evaluation.learning_curve = learning_curve(trained, data, is_test, plan.seed, tests)
@@ -125,7 +131,11 @@ def evaluate_rows(
 
 def warn_of_new_labels(evaluation: Evaluation) -> None:
     known = evaluation.predictions.probabilities.shape[1]
-    new = {evaluation.classes[label]: rows for label, rows in evaluation.totals.actual.items() if label >= known}
+    new = {
+        evaluation.classes[label]: rows for label, rows in evaluation.totals.actual.items() if label >= known
+    }
     if new:
         shown = ", ".join(f"{label!r} ({plural(rows, 'row')})" for label, rows in list(new.items())[:5])
-        warn(f"The model has never seen {plural(len(new), 'label')}: {shown}{', ...' * (len(new) > 5)}. Those count as mistakes.")
+        warn(
+            f"The model has never seen {plural(len(new), 'label')}: {shown}{', ...' * (len(new) > 5)}. Those count as mistakes."
+        )

@@ -50,7 +50,9 @@ class Protocol:
             raise WordoddsError("holdout must be above 0 and below 1, such as 0.25.")
 
 
-def run_split(plan: Plan, data: Dataset, is_test: np.ndarray, name: str, tests: Labelled | None, classes: np.ndarray) -> tuple[Evaluation, Trained]:
+def run_split(
+    plan: Plan, data: Dataset, is_test: np.ndarray, name: str, tests: Labelled | None, classes: np.ndarray
+) -> tuple[Evaluation, Trained]:
     """Train as `train` would on one part, and score the other, whose true labels may be in `tests`."""
     training, held = data.take(~is_test), _held(data, is_test, tests)
     trained = train(plan, training, plan.options["calibrate"])
@@ -59,7 +61,12 @@ def run_split(plan: Plan, data: Dataset, is_test: np.ndarray, name: str, tests: 
     folds = np.where(is_test, 0, NEVER)
 
     def measure(some: Plan) -> np.ndarray:
-        return np.array([held.targets.has(one.scores.argmax(axis=1)).mean() for one in held_out(some.recipes, data, folds)])
+        return np.array(
+            [
+                held.targets.has(one.scores.argmax(axis=1)).mean()
+                for one in held_out(some.recipes, data, folds)
+            ]
+        )
 
     details = sweep_details(plan, training, measure(plan), measure) if len(plan.recipes) > 1 else {}
     details["shrinking"] = trained.evaluation.shrinking if trained.evaluation else {}
@@ -71,17 +78,23 @@ def run_split(plan: Plan, data: Dataset, is_test: np.ndarray, name: str, tests: 
 def run_resampling(plan: Plan, data: Dataset, protocol: Protocol) -> tuple[Evaluation, Trained]:
     recipes, groups = plan.recipes, len(np.unique(data.groups))
     if plan.max_size is not None:
-        raise WordoddsError("A size limit is evaluated on one split. Use it with holdout or test, or with train.")
+        raise WordoddsError(
+            "A size limit is evaluated on one split. Use it with holdout or test, or with train."
+        )
     count = protocol.folds or min(10 if recipes[0].subtracts else 5, groups)
     if groups < max(count, 2):
-        raise WordoddsError(f"There are too few rows for {max(count, 2)} folds: {plural(groups, 'group')} of rows. Use fewer folds or more data.")
+        raise WordoddsError(
+            f"There are too few rows for {max(count, 2)} folds: {plural(groups, 'group')} of rows. Use fewer folds or more data."
+        )
     started = time.perf_counter()
     data = recipes[0].prepare(data)
     trained = _fit_everything(plan, data)
     if protocol.leave_one_out and not (plan.streams and recipes[0].pruning.max_terms is None):
         work = "recounts the kept terms" if plan.streams else "refits the model"
         seconds = (time.perf_counter() - started) * groups * len(recipes)
-        warn(f"With these settings leave-one-out {work} {groups:,} times, which may take {seconds:,.0f} s. Ten folds would be much quicker.")
+        warn(
+            f"With these settings leave-one-out {work} {groups:,} times, which may take {seconds:,.0f} s. Ten folds would be much quicker."
+        )
 
     raw = None if plan.options["calibrate"] else Calibration.cautious(1, data.targets).uncalibrated()
     assessment, whole = Assessment(raw, recipes[0].usual_power), plan.unpruned()
@@ -92,20 +105,35 @@ def run_resampling(plan: Plan, data: Dataset, protocol: Protocol) -> tuple[Evalu
         others: list[Scored] = held_out(whole.recipes, part, folds) if whole else []
         tallies.append((accuracies_of(each, part, folds), accuracies_of(others, part, folds), len(held)))
     pruned, unpruned, sizes = zip(*tallies, strict=True)
-    details = sweep_details(plan, data, np.average(pruned, 0, sizes), lambda _: np.average(unpruned, 0, sizes))
+    details = sweep_details(
+        plan, data, np.average(pruned, 0, sizes), lambda _: np.average(unpruned, 0, sizes)
+    )
     evaluation = assessment.evaluation(data.classes, _name(protocol, count), **details)
     evaluation.model_without = trained.model_without
     if protocol.leave_one_out:
-        evaluation.standard_error = jackknife_error(evaluation.predictions.right, evaluation.predictions.groups)
+        evaluation.standard_error = jackknife_error(
+            evaluation.predictions.right, evaluation.predictions.groups
+        )
     _described(evaluation, trained, data)
     if protocol.bootstrap and not evaluation.multi_label:
-        predicted = np.bincount(_own_predictions(trained, data)[1].argmax(axis=1), minlength=data.targets.classes)
-        chance = float(predicted @ np.bincount(data.targets.codes, minlength=len(predicted)) / predicted.sum() / len(data))
-        evaluation.accuracy_632_plus = accuracy_632_plus(evaluation.accuracy, evaluation.training_accuracy or 0, chance)
+        predicted = np.bincount(
+            _own_predictions(trained, data)[1].argmax(axis=1), minlength=data.targets.classes
+        )
+        chance = float(
+            predicted
+            @ np.bincount(data.targets.codes, minlength=len(predicted))
+            / predicted.sum()
+            / len(data)
+        )
+        evaluation.accuracy_632_plus = accuracy_632_plus(
+            evaluation.accuracy, evaluation.training_accuracy or 0, chance
+        )
     return evaluation, trained
 
 
-def learning_curve(trained: Trained, data: Dataset, is_test: np.ndarray | None, seed: int, tests: Labelled | None = None) -> list[dict[str, float]]:
+def learning_curve(
+    trained: Trained, data: Dataset, is_test: np.ndarray | None, seed: int, tests: Labelled | None = None
+) -> list[dict[str, float]]:
     """The chosen recipe's accuracy as it gets more of the training rows, always on the same held-out rows."""
     if is_test is None:
         is_test = splits.holdout(data.groups, data.targets.codes, 0.25, seed) == 0
@@ -115,7 +143,10 @@ def learning_curve(trained: Trained, data: Dataset, is_test: np.ndarray | None, 
         some = training.take(order % (32 // parts) == 0)
         if len(some) >= 2 * data.targets.classes or parts == 32:
             fitted, own = trained.fitted.recipe.fit(some), _some(some, 2000)
-            accuracies = [float(rows.targets.has(fitted.score(rows).scores.argmax(axis=1)).mean()) for rows in (held, own)]
+            accuracies = [
+                float(rows.targets.has(fitted.score(rows).scores.argmax(axis=1)).mean())
+                for rows in (held, own)
+            ]
             points.append({"rows": len(some), "accuracy": accuracies[0], "training_accuracy": accuracies[1]})
     return points
 
@@ -156,12 +187,18 @@ def _name(protocol: Protocol, count: int) -> str:
         return f"out-of-bag rows of {plural(protocol.bootstrap, 'bootstrap resample')}"
     if protocol.leave_one_out:
         return "leave-one-out"
-    return f"{count}-fold cross-validation" + (f", {protocol.repeats} times over" if protocol.repeats > 1 else "")
+    return f"{count}-fold cross-validation" + (
+        f", {protocol.repeats} times over" if protocol.repeats > 1 else ""
+    )
 
 
 def _some(data: Dataset, most: int = _TRAINING_ROWS) -> Dataset:
     most = min(most, MOST_SCORES // data.targets.classes)
-    return data if len(data) <= most else data.take(splits.at_most(np.zeros(len(data), int), data.groups, most) == 0)
+    return (
+        data
+        if len(data) <= most
+        else data.take(splits.at_most(np.zeros(len(data), int), data.groups, most) == 0)
+    )
 
 
 def _own_predictions(trained: Trained, data: Dataset) -> tuple[Dataset, np.ndarray]:

@@ -1,5 +1,6 @@
 """Scoring a trained model on labelled rows, a batch at a time."""
 
+from copy import copy, deepcopy
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,13 @@ _SCORES_AT_ONCE = 2_000_000
 _SAMPLE_BYTES = 24_000_000
 
 
-def evaluate_fitted(model: Classifier, texts: Any, labels: Any, *, groups: Any = None, positive: Any = None) -> Evaluation:
+def evaluate_fitted(
+    model: Classifier, texts: Any, labels: Any, *, groups: Any = None, positive: Any = None
+) -> Evaluation:
     """Score a fitted classifier, as it is, on labelled texts."""
-    classes, rows = with_known_first(model.classes_, *from_python(texts, labels, groups, known=model.classes_))
+    classes, rows = with_known_first(
+        model.classes_, *from_python(texts, labels, groups, known=model.classes_)
+    )
     tester = Tester(len(model.classes_))
     tester.add(model.model_, rows)
     evaluation = tester.finish(model.model_, classes.tolist())
@@ -32,7 +37,10 @@ class Tester:
     """Counts are exact. Curves, thresholds and copies come from a sample, which is every row of small data."""
 
     def __init__(self, classes: int) -> None:
-        self.totals, self.sample = Totals(), Sample(_SAMPLE_BYTES, _SAMPLE_BYTES, max(128, 2 * classes), 20_000)
+        self.totals, self.sample = (
+            Totals(),
+            Sample(_SAMPLE_BYTES, _SAMPLE_BYTES, max(128, 2 * classes), 20_000),
+        )
 
     def add(self, model: Model, rows: Labelled) -> None:
         if (rows.targets.sets is not None) != model.multi_label:
@@ -43,19 +51,28 @@ class Tester:
         for first in range(0, len(rows), step):
             some = rows if len(rows) <= step else rows.take(np.arange(first, min(first + step, len(rows))))
             scored, calibration = model.score(some.texts), model.calibration
-            self.totals.add(calibration.probabilities(scored), calibration.choose(scored), some.targets, scored.lengths)
+            self.totals.add(
+                calibration.probabilities(scored), calibration.choose(scored), some.targets, scored.lengths
+            )
         self.sample.add(rows)
 
-    def merge(self, other: "Tester", places: np.ndarray) -> None:
-        self.totals.merge(other.totals, places.tolist())
-        self.sample.merge(other.sample, places)
+    def merged(self, other: "Tester", places: np.ndarray) -> "Tester":
+        """The sum of two testers, where the other's class `c` is `places[c]`."""
+        both = copy(self)
+        both.totals, both.sample = deepcopy(self.totals), self.sample.merged(other.sample, places)
+        both.totals.merge(other.totals, places.tolist())
+        return both
 
     def finish(self, model: Model, classes: list[Any]) -> Evaluation:
         rows, calibration = self.sample.rows(), model.calibration
         rows, scored = rows.renamed(np.arange(len(classes))), model.score(rows.texts)
         groups = group_keys(rows.hashes, rows.groups)
-        predictions = Predictions(rows, groups, scored, calibration.probabilities(scored), calibration.choose(scored))
-        evaluation = Evaluation(classes, self.totals, predictions, "the test rows", model.about["description"], self.totals.rows)
+        predictions = Predictions(
+            rows, groups, scored, calibration.probabilities(scored), calibration.choose(scored)
+        )
+        evaluation = Evaluation(
+            classes, self.totals, predictions, "the test rows", model.about["description"], self.totals.rows
+        )
         evaluation.training_rows, evaluation.model_without = model.about["rows"], lambda _: model
         warn_of_new_labels(evaluation)
         return evaluation

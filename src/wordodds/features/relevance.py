@@ -23,12 +23,16 @@ def relevance(table: Rows, class_docs: np.ndarray) -> np.ndarray:
     divergence = np.empty(table.height)
     _diverge(*table[:3], class_docs / class_docs.sum(), divergence)
     signal = np.sqrt(divergence)
-    weights = np.sqrt(inverse_frequency(table.row_totals(), class_docs.sum())) * (signal / max(signal.sum() / max(len(signal), 1), 1e-9) + _FLOOR)
+    weights = np.sqrt(inverse_frequency(table.row_totals(), class_docs.sum())) * (
+        signal / max(signal.sum() / max(len(signal), 1), 1e-9) + _FLOOR
+    )
     return np.exp2(np.rint(np.log2(weights) * _STEPS) / _STEPS)
 
 
 @kernel
-def _diverge(starts: np.ndarray, classes: np.ndarray, docs: np.ndarray, priors: np.ndarray, out: np.ndarray) -> None:
+def _diverge(
+    starts: np.ndarray, classes: np.ndarray, docs: np.ndarray, priors: np.ndarray, out: np.ndarray
+) -> None:
     for term in range(len(out)):
         cells, total = range(np.uint64(starts[term]), np.uint64(starts[term + 1])), _PRIOR_DOCS
         for cell in cells:

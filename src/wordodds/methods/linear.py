@@ -46,10 +46,14 @@ class LinearMethod(Method):
         whole_number("max_passes", self.max_passes)
         whole_number("seed", self.seed, 0)
 
-    def learn(self, features: Rows, targets: Targets, classes: np.ndarray, topics: int = 0) -> tuple[Block, np.ndarray]:
+    def learn(
+        self, features: Rows, targets: Targets, classes: np.ndarray, topics: int = 0
+    ) -> tuple[Block, np.ndarray]:
         targets = self.weighted(targets, classes)
         costs = np.full(features.height, self.usual_c if self.c is None else self.c)
-        costs = np.clip(costs * (1 if targets.weights is None else targets.weights), 0, 1e12).astype(np.float32)
+        costs = np.clip(costs * (1 if targets.weights is None else targets.weights), 0, 1e12).astype(
+            np.float32
+        )
         costs[costs < 1e-12] = 0
         # Two classes need one boundary, learned for the second.
         wanted = np.arange(int(len(classes) == 2 and targets.sets is None), len(classes))
@@ -58,19 +62,26 @@ class LinearMethod(Method):
         sparse = features.width * len(wanted) > min(MOST_DENSE_WEIGHTS, memory_budget() // 40)
 
         def learn_some(some: np.ndarray) -> tuple[np.ndarray | Rows, np.ndarray]:
-            signs, mine = np.full((features.height, len(some)), -1, np.int8), (members >= some[0]) & (members <= some[-1])
+            signs, mine = (
+                np.full((features.height, len(some)), -1, np.int8),
+                (members >= some[0]) & (members <= some[-1]),
+            )
             signs[rows[mine], members[mine] - some[0]] = 1
             table = solver(signs)
             most = min(MOST_SPARSE_WEIGHTS, memory_budget() // 160) * len(some) // len(wanted)
             return largest(table[:-1], most) if sparse and len(wanted) > 1 else table[:-1], table[-1].copy()
 
-        weights, biases = zip(*parallel_map(learn_some, np.array_split(wanted, -(-len(wanted) // LANES))), strict=True)
+        weights, biases = zip(
+            *parallel_map(learn_some, np.array_split(wanted, -(-len(wanted) // LANES))), strict=True
+        )
         bias = np.zeros(len(classes))
         bias[wanted] = np.concatenate(biases)
         bias[targets.sizes() == 0] = IMPOSSIBLE
         return Block(join_classes(weights)), bias
 
-    def _solver(self, features: Rows, targets: Targets, costs: np.ndarray, topics: int) -> Callable[..., np.ndarray]:
+    def _solver(
+        self, features: Rows, targets: Targets, costs: np.ndarray, topics: int
+    ) -> Callable[..., np.ndarray]:
         """A function from some classes' signs to their weights and bias."""
         limits = (self.tolerance, self.max_passes, self.seed)
         return lambda signs, scales=None: solve(features, signs, costs, self.loss, scales, *limits)
@@ -115,7 +126,9 @@ class NBSVM(LinearMethod):
         share("beta", self.beta)
         positive_number("smoothing", 1 if self.smoothing is None else self.smoothing)
 
-    def _solver(self, features: Rows, targets: Targets, costs: np.ndarray, topics: int) -> Callable[..., np.ndarray]:
+    def _solver(
+        self, features: Rows, targets: Targets, costs: np.ndarray, topics: int
+    ) -> Callable[..., np.ndarray]:
         plain, beta = super()._solver(features, targets, costs, topics), self.beta
         terms = features.width - topics
         k = float(np.clip(1 if self.smoothing is None else self.smoothing, 1e-20, 1e20))
@@ -126,7 +139,9 @@ class NBSVM(LinearMethod):
             for lane, mine in enumerate(signs.T > 0):
                 inside = features.column_totals(np.flatnonzero(mine), targets.weights)[1].astype(np.float32)
                 inside, outside = inside + np.float32(k), np.maximum(everywhere - inside, 0) + np.float32(k)
-                ratios[:, lane] = np.log(inside / outside * np.float32(outside.sum(dtype=float) / inside.sum(dtype=float)))
+                ratios[:, lane] = np.log(
+                    inside / outside * np.float32(outside.sum(dtype=float) / inside.sum(dtype=float))
+                )
             ratios[terms:] = 1
             table, ratios = plain(signs, ratios), ratios[:terms]
             if beta < 1 and terms:

@@ -26,9 +26,13 @@ class Method(Estimator):
     def check(self) -> None:
         """Refuse bad options before any work is done."""
         if isinstance(self.class_weight, str) and self.class_weight != "balanced":
-            raise WordoddsError(f'class_weight must be "balanced" or a weight for each class, not {self.class_weight!r}.')
+            raise WordoddsError(
+                f'class_weight must be "balanced" or a weight for each class, not {self.class_weight!r}.'
+            )
 
-    def learn(self, features: Rows, targets: Targets, classes: np.ndarray, topics: int = 0) -> tuple[Block, np.ndarray]:
+    def learn(
+        self, features: Rows, targets: Targets, classes: np.ndarray, topics: int = 0
+    ) -> tuple[Block, np.ndarray]:
         """The weights of the features as they are given, and each class's bias. The last `topics` are not terms."""
         raise NotImplementedError
 
@@ -45,9 +49,13 @@ class Method(Estimator):
         if len(targets.codes) != features.height:
             raise WordoddsError(f"There are {features.height:,} rows but {len(targets.codes):,} labels.")
         if targets.sets is not None:
-            raise WordoddsError("For several labels a row, use Classifier, which also tunes their thresholds.")
+            raise WordoddsError(
+                "For several labels a row, use Classifier, which also tunes their thresholds."
+            )
         if (targets.codes < 0).any():
-            raise WordoddsError(f"Row {targets.codes.argmin() + 1:,} has no label. Leave it out of the matrix.")
+            raise WordoddsError(
+                f"Row {targets.codes.argmin() + 1:,} has no label. Leave it out of the matrix."
+            )
         if len(classes) < 2 and known is None:
             raise WordoddsError("The labels hold only one class, and at least two are needed.")
         if self.weighting == "binary":

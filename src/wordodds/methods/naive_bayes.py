@@ -34,7 +34,9 @@ class NaiveBayes(Method):
     variant: ClassVar[int]
     weighting = "counts"
 
-    def __init__(self, smoothing: float | None = None, *, priors: Any = None, class_weight: Any = None) -> None:
+    def __init__(
+        self, smoothing: float | None = None, *, priors: Any = None, class_weight: Any = None
+    ) -> None:
         self.smoothing, self.priors, self.class_weight = smoothing, priors, class_weight
 
     @property
@@ -50,13 +52,17 @@ class NaiveBayes(Method):
 
     def fixed_priors(self, classes: np.ndarray) -> np.ndarray:
         """The log of each class's prior, or an empty array if they are to be learned."""
-        priors = ("uniform" if self.variant == COMPLEMENT else "learned") if self.priors is None else self.priors
+        priors = (
+            ("uniform" if self.variant == COMPLEMENT else "learned") if self.priors is None else self.priors
+        )
         if isinstance(priors, str):
             return np.empty(0) if priors == "learned" else np.full(len(classes), -math.log(len(classes)))
         shares = per_class("priors", priors, classes, None)
         return np.log(shares / shares.sum())
 
-    def learn(self, features: Rows, targets: Targets, classes: np.ndarray, topics: int = 0) -> tuple[Block, np.ndarray]:
+    def learn(
+        self, features: Rows, targets: Targets, classes: np.ndarray, topics: int = 0
+    ) -> tuple[Block, np.ndarray]:
         targets = self.weighted(targets, classes)
         return self.from_counts(_table(features, targets), targets.sizes(), classes)
 
@@ -66,9 +72,13 @@ class NaiveBayes(Method):
     def partial_fit(self, matrix: Any, labels: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Add rows, which may bring new classes."""
         if isinstance(self.class_weight, str):
-            raise WordoddsError("Balanced class weights need all the rows at once. Give a weight for each class.")
+            raise WordoddsError(
+                "Balanced class weights need all the rows at once. Give a weight for each class."
+            )
         known = encode_labels([*getattr(self, "classes_", ()), *(() if classes is None else classes)])[0]
-        examples = self._examples(Rows.of(matrix, width=getattr(self, "n_features_in_", None)), labels, sample_weight, known)
+        examples = self._examples(
+            Rows.of(matrix, width=getattr(self, "n_features_in_", None)), labels, sample_weight, known
+        )
         return self._add(*examples, afresh=not hasattr(self, "classes_"))
 
     def _add(self, features: Rows, targets: Targets, classes: np.ndarray, afresh: bool) -> Self:
@@ -82,7 +92,9 @@ class NaiveBayes(Method):
         self.class_count_: np.ndarray = sizes
         return self._keep(classes, *self.from_counts(table, sizes, classes))
 
-    def from_counts(self, table: Rows, class_docs: np.ndarray, classes: np.ndarray) -> tuple[Block, np.ndarray]:
+    def from_counts(
+        self, table: Rows, class_docs: np.ndarray, classes: np.ndarray
+    ) -> tuple[Block, np.ndarray]:
         """Weights and bias from a table of terms by classes."""
         terms, width = table.height, 1 if len(classes) == 2 else len(classes)
         dense = terms * width <= 2 * len(table.values) + terms  # Then it is no larger, and faster.
@@ -90,19 +102,25 @@ class NaiveBayes(Method):
 
         def weigh(run: tuple[int, int]) -> np.ndarray:
             sums = np.zeros((2, len(classes)))
-            _weigh_cells(*table[:3], *run, self.variant, self.k, class_docs, width if dense else 0, weights, sums)
+            _weigh_cells(
+                *table[:3], *run, self.variant, self.k, class_docs, width if dense else 0, weights, sums
+            )
             return sums
 
         totals, absent = np.sum(parallel_map(weigh, even_ranges(table.starts, 1 << 17)), axis=0)
         shared, bias = np.empty((2, len(classes)))
-        _weigh_classes(self.variant, self.k, terms, totals, absent, class_docs, self.fixed_priors(classes), shared, bias)
+        _weigh_classes(
+            self.variant, self.k, terms, totals, absent, class_docs, self.fixed_priors(classes), shared, bias
+        )
         shaped = weights.reshape(terms, width) if dense else table._replace(values=weights)
         return Block(shaped, np.diff(shared) if len(classes) == 2 else shared), bias
 
 
 def _table(features: Rows, targets: Targets) -> Rows:
     if features.values.min(initial=0) < 0:
-        raise WordoddsError("Naive Bayes counts, so it cannot take negative values. Use a linear method for them.")
+        raise WordoddsError(
+            "Naive Bayes counts, so it cannot take negative values. Use a linear method for them."
+        )
     return Rows(*cells_of(features, targets.codes, targets.weights)[:3], targets.classes)
 
 
@@ -161,7 +179,9 @@ def weigh_classes(
         everything, documents = everything + totals[label], documents + class_docs[label]
     for label in range(len(bias)):
         docs, smoothed = class_docs[label], k * max(terms, 1)
-        bias[label] = IMPOSSIBLE if docs <= 0 else priors[label] if len(priors) else log_ratio(docs, documents)
+        bias[label] = (
+            IMPOSSIBLE if docs <= 0 else priors[label] if len(priors) else log_ratio(docs, documents)
+        )
         if variant == MULTINOMIAL:
             shared[label] = -log_ratio(totals[label] + smoothed, k)
         elif variant == COMPLEMENT:

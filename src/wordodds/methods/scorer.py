@@ -17,7 +17,9 @@ from wordodds.runtime.rows import Rows, offsets_of
 from wordodds.runtime.threads import even_ranges, parallel_map
 
 u64 = np.uint64
-IMPOSSIBLE = -1e30  # The bias of a class with no training rows. It is finite, so that no arithmetic gives NaN.
+IMPOSSIBLE = (
+    -1e30
+)  # The bias of a class with no training rows. It is finite, so that no arithmetic gives NaN.
 _FIRST, _LAST, _TF, _NORM, _IDF, _STARTS, _CLASSES, _VALUES = range(8)
 
 Weights = np.ndarray | Rows
@@ -39,7 +41,11 @@ class Block:
     @property
     def shape(self) -> tuple[int, int]:
         weights = self.weights
-        return (weights.height, weights.width) if isinstance(weights, Rows) else (weights.shape[0], weights.shape[1])
+        return (
+            (weights.height, weights.width)
+            if isinstance(weights, Rows)
+            else (weights.shape[0], weights.shape[1])
+        )
 
     @property
     def last(self) -> int:
@@ -117,8 +123,15 @@ class Scorer:
     @property
     def largest_weight(self) -> float:
         """About the most that one occurrence of a term can move the odds of one class against another."""
-        spreads = [np.ptp(block.shared) + abs(block.shared[0]) * (len(block.shared) == 1) for block in self.blocks if block.shared is not None]
-        return float(sum(max(block.values.max(initial=0), -block.values.min(initial=0)) for block in self.blocks) + sum(spreads))
+        spreads = [
+            np.ptp(block.shared) + abs(block.shared[0]) * (len(block.shared) == 1)
+            for block in self.blocks
+            if block.shared is not None
+        ]
+        return float(
+            sum(max(block.values.max(initial=0), -block.values.min(initial=0)) for block in self.blocks)
+            + sum(spreads)
+        )
 
     def centred(self, table: np.ndarray) -> np.ndarray:
         """Scores or weights for one class among many, less their mean over the classes, which decides nothing."""
@@ -136,6 +149,13 @@ class Scorer:
 
         parallel_map(score, even_ranges(matrix.starts, 1 << 17))
         return scores
+
+
+def log_odds(scores: np.ndarray, toward: np.ndarray) -> np.ndarray:
+    """ln p / (1 - p) of one class in each row, under the softmax of the scores."""
+    rows, others = np.arange(len(scores)), scores.copy()
+    others[rows, toward] = IMPOSSIBLE
+    return scores[rows, toward] - np.logaddexp.reduce(others, axis=1)
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
@@ -156,7 +176,9 @@ def _add_scaled(totals: np.ndarray, values: np.ndarray, start: int, feature: flo
 
 
 @step
-def score_row(model: Packed, columns: np.ndarray, counts: np.ndarray, room: np.ndarray, scores: np.ndarray) -> None:
+def score_row(
+    model: Packed, columns: np.ndarray, counts: np.ndarray, room: np.ndarray, scores: np.ndarray
+) -> None:
     """Fill `scores` for one document. `room` has a float for each class."""
     width = model.shared.shape[1]
     totals = room[:width]
@@ -164,7 +186,12 @@ def score_row(model: Packed, columns: np.ndarray, counts: np.ndarray, room: np.n
         scores[label] = model.bias[label]
     for block in range(len(model.layout)):
         layout = model.layout[block]
-        first, terms, tf, norm = layout[_FIRST], u64(layout[_LAST] - layout[_FIRST]), layout[_TF], layout[_NORM]
+        first, terms, tf, norm = (
+            layout[_FIRST],
+            u64(layout[_LAST] - layout[_FIRST]),
+            layout[_TF],
+            layout[_NORM],
+        )
         idf, starts, classes, values = layout[_IDF], layout[_STARTS], layout[_CLASSES], layout[_VALUES]
         for column in columns:
             if u64(column - first) < terms:
@@ -195,16 +222,25 @@ def score_row(model: Packed, columns: np.ndarray, counts: np.ndarray, room: np.n
                     _add_scaled(totals, model.values, values + low, feature)
                 else:
                     for cell in range(low, high):
-                        totals[model.classes[u64(classes + cell)]] += feature * model.values[u64(values + cell)]
+                        totals[model.classes[u64(classes + cell)]] += (
+                            feature * model.values[u64(values + cell)]
+                        )
         totals[0] += single
         scale = 1.0 if norm == NO_NORM or size == 0 else 1 / (math.sqrt(size) if norm == L2 else size)
         for label in range(width):
-            scores[u64(len(scores) - width + label)] += scale * (totals[label] + mass * model.shared[block, label])
+            scores[u64(len(scores) - width + label)] += scale * (
+                totals[label] + mass * model.shared[block, label]
+            )
 
 
 @kernel
 def _score_rows(
-    model: Packed, starts: np.ndarray, columns: np.ndarray, counts: np.ndarray, room: np.ndarray, scores: np.ndarray
+    model: Packed,
+    starts: np.ndarray,
+    columns: np.ndarray,
+    counts: np.ndarray,
+    room: np.ndarray,
+    scores: np.ndarray,
 ) -> None:
     for row in range(len(scores)):
         first, last = starts[row], starts[row + 1]

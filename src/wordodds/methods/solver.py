@@ -58,7 +58,10 @@ def solve(
         squares[-1] = 1
     weights, room = _aligned(features.width + 1, lanes), _aligned(5, LANES)
     problem = _Problem(*features[:3], costs, squares, weights, state, np.zeros(rows, np.int8), room)
-    random, step = np.random.default_rng(seed), max(1, _VALUES_PER_CALL * rows // max(len(features.values), 1))
+    random, step = (
+        np.random.default_rng(seed),
+        max(1, _VALUES_PER_CALL * rows // max(len(features.values), 1)),
+    )
     active = np.flatnonzero(costs > 0)
     for done in range(max_passes):
         order = random.permutation(active)
@@ -95,7 +98,13 @@ def _dot(problem: _Problem, table: np.ndarray, row: int, squared: bool) -> None:
     for at in values:
         value = problem.values[at]
         prefetch(table, LANES * problem.columns[min(at + u64(24), u64(len(problem.columns) - 1))])
-        add_lanes(room, LANES * np.int64(at & u64(3)), table, LANES * problem.columns[at], value * value if squared else value)
+        add_lanes(
+            room,
+            LANES * np.int64(at & u64(3)),
+            table,
+            LANES * problem.columns[at],
+            value * value if squared else value,
+        )
     for lane in range(LANES):
         room[0, lane] += room[1, lane] + room[2, lane] + room[3, lane]
 
@@ -142,10 +151,16 @@ def _descend(problem: _Problem, order: np.ndarray, loss: int, done: int, errors:
     """Visit these rows once. `errors` sums, by lane, the squared error in each margin and the weight that it has."""
     lanes, room = problem.weights.shape[1], problem.room
     for place in range(len(order)):
-        row, soon, later = order[place], order[min(place + 1, len(order) - 1)], order[min(place + 3, len(order) - 1)]
+        row, soon, later = (
+            order[place],
+            order[min(place + 1, len(order) - 1)],
+            order[min(place + 3, len(order) - 1)],
+        )
         prefetch(problem.starts, later)
         if not problem.rest[soon]:
-            for at in range(problem.starts[soon], min(problem.starts[soon + 1], problem.starts[soon] + 256), 16):
+            for at in range(
+                problem.starts[soon], min(problem.starts[soon + 1], problem.starts[soon] + 256), 16
+            ):
                 prefetch(problem.columns, at)
                 prefetch(problem.values, at)
             for part in range(3):

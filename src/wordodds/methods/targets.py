@@ -24,7 +24,9 @@ class Targets(NamedTuple):
     def of_sets(cls, starts: np.ndarray, members: np.ndarray, classes: int) -> "Targets":
         sets = Rows(starts, members.astype(np.uint32), np.ones(len(members), np.float32), classes)
         # An empty set is a label too: it says that none applies.
-        return cls(np.where(np.diff(starts) > 0, np.r_[members, 0][starts[:-1]], 0).astype(np.int32), classes, sets)
+        return cls(
+            np.where(np.diff(starts) > 0, np.r_[members, 0][starts[:-1]], 0).astype(np.int32), classes, sets
+        )
 
     @classmethod
     def join(cls, parts: "list[Targets]") -> "Targets":
@@ -32,11 +34,15 @@ class Targets(NamedTuple):
         sets = [part.sets._replace(width=classes) for part in parts if part.sets is not None]
         weights = [part.weights for part in parts if part.weights is not None]
         codes = np.concatenate([part.codes for part in parts])
-        return cls(codes, classes, Rows.stack(sets) if sets else None, np.concatenate(weights) if weights else None)
+        return cls(
+            codes, classes, Rows.stack(sets) if sets else None, np.concatenate(weights) if weights else None
+        )
 
     def take(self, rows: np.ndarray) -> "Targets":
         sets = None if self.sets is None else self.sets.select(rows, width=self.classes)
-        return Targets(self.codes[rows], self.classes, sets, None if self.weights is None else self.weights[rows])
+        return Targets(
+            self.codes[rows], self.classes, sets, None if self.weights is None else self.weights[rows]
+        )
 
     def renamed(self, places: np.ndarray, classes: int | None = None) -> "Targets":
         """With class `c` as `places[c]`."""
@@ -58,7 +64,9 @@ class Targets(NamedTuple):
     def sizes(self) -> np.ndarray:
         """The weight of each class's rows."""
         rows, classes = self.members()
-        return np.bincount(classes, None if self.weights is None else self.weights[rows], self.classes).astype(float)
+        return np.bincount(
+            classes, None if self.weights is None else self.weights[rows], self.classes
+        ).astype(float)
 
     def indicator(self) -> np.ndarray:
         table = np.zeros((len(self.codes), self.classes), bool)
@@ -74,10 +82,14 @@ class Targets(NamedTuple):
         if isinstance(class_weights, str):
             sizes = self.sizes()
             class_weights = sizes.sum() / np.count_nonzero(sizes) / np.where(sizes > 0, sizes, 1)
-        return self._replace(weights=class_weights[self.codes] * (1 if self.weights is None else self.weights))
+        return self._replace(
+            weights=class_weights[self.codes] * (1 if self.weights is None else self.weights)
+        )
 
 
-def encode_labels(labels: Any, weights: Any = None, known: np.ndarray | None = None) -> tuple[np.ndarray, Targets]:
+def encode_labels(
+    labels: Any, weights: Any = None, known: np.ndarray | None = None
+) -> tuple[np.ndarray, Targets]:
     """The sorted classes, `known` ones included, and each row's. Labels are compared as they are, never folded."""
     items = items_of(labels, "labels")
     first = next((item for item in items if not is_missing(item)), None)
@@ -87,8 +99,12 @@ def encode_labels(labels: Any, weights: Any = None, known: np.ndarray | None = N
         flat = list(chain.from_iterable(sets)) if multi else items
         distinct = dict.fromkeys(chain([] if known is None else known.tolist(), flat), -1)
     except TypeError:
-        raise WrongTypeError("Give each row one label, or each row a list of labels, but not a mixture.") from None
-    present = [label for label in distinct if not is_missing(label) and not (isinstance(label, str) and label == "")]
+        raise WrongTypeError(
+            "Give each row one label, or each row a list of labels, but not a mixture."
+        ) from None
+    present = [
+        label for label in distinct if not is_missing(label) and not (isinstance(label, str) and label == "")
+    ]
     if len(present) > MOST_CLASSES:
         raise WordoddsError(
             f"The labels hold {len(present):,} classes, and the limit is {MOST_CLASSES:,}. "
@@ -98,7 +114,9 @@ def encode_labels(labels: Any, weights: Any = None, known: np.ndarray | None = N
     distinct.update(zip(classes, range(len(classes)), strict=True))
     codes = np.fromiter(map(distinct.__getitem__, flat), np.int32, len(flat))
     if multi:
-        targets = Targets.of_sets(offsets_of(np.array([len(labels) for labels in sets], np.int64)), codes, len(classes))
+        targets = Targets.of_sets(
+            offsets_of(np.array([len(labels) for labels in sets], np.int64)), codes, len(classes)
+        )
         targets.codes[[is_missing(item) for item in items]] = -1
     else:
         targets = Targets(codes, len(classes))
@@ -143,8 +161,12 @@ def per_class(name: str, given: Any, classes: np.ndarray, default: float | None)
 def _as_set(item: Any) -> list[Any]:
     if isinstance(item, str):
         raise TypeError
-    labels = [] if is_missing(item) else sorted_classes(list(item)) if isinstance(item, set | frozenset) else item
-    return [label for label in dict.fromkeys(items_of(labels, "labels")) if not is_missing(label) and label != ""]
+    labels = (
+        [] if is_missing(item) else sorted_classes(list(item)) if isinstance(item, set | frozenset) else item
+    )
+    return [
+        label for label in dict.fromkeys(items_of(labels, "labels")) if not is_missing(label) and label != ""
+    ]
 
 
 def _checked_weights(name: str, given: Any, size: int) -> np.ndarray:

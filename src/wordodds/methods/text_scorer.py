@@ -48,9 +48,18 @@ class TextScorer:
     def __init__(self, analyzer: Analyzer, vocabulary: Vocabulary, scorer: Scorer) -> None:
         self._analyzer, self._terms, self._classes = analyzer, vocabulary.size, len(scorer.bias)
         words = vocabulary.words
-        listed = words.followed_by(analyzer.stop_list) if analyzer.stop_words and not analyzer.needs_python else words
+        listed = (
+            words.followed_by(analyzer.stop_list)
+            if analyzer.stop_words and not analyzer.needs_python
+            else words
+        )
         reading = _Reading(
-            characters(), analyzer.rule, analyzer.keep_case, word_table(listed), words.size, vocabulary.first_char
+            characters(),
+            analyzer.rule,
+            analyzer.keep_case,
+            word_table(listed),
+            words.size,
+            vocabulary.first_char,
         )
         self._model = (reading, Lookup.of(vocabulary, analyzer.char_ngrams, words), scorer.packed)
         self._local = threading.local()
@@ -71,7 +80,9 @@ class TextScorer:
 
         def score_run(run: tuple[int, int]) -> None:
             rows = slice(*run)
-            _score(*self._model, self._room(texts[rows].longest), texts.spans[rows], scores[rows], lengths[rows])
+            _score(
+                *self._model, self._room(texts[rows].longest), texts.spans[rows], scores[rows], lengths[rows]
+            )
 
         parallel_map(score_run, texts.ranges(_CHUNK))
         if self._call is None and not self._analyzer.needs_python:
@@ -129,7 +140,9 @@ def _score(
                 for token in tokens:
                     if numbers[token] < 0:
                         start, end = np.int64(work.marks[0, token]), np.int64(work.marks[1, token])
-                        for at in range(spell_columns(lookup, work.data, start, end, room.speller, room.columns)):
+                        for at in range(
+                            spell_columns(lookup, work.data, start, end, room.speller, room.columns)
+                        ):
                             size = count_column(room.tally, room.columns[at], size)
             take_counts(room.tally, size, room.columns, room.counts)
             score_row(model, room.columns[:size], room.counts[:size], room.totals, scores[row + text])

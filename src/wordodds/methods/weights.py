@@ -27,7 +27,9 @@ def join_classes(parts: Sequence[Weights]) -> Weights:
         return np.concatenate(parts, axis=1)
     from scipy import sparse
 
-    return _from_scipy(sparse.hstack([part.to_scipy() for part in parts if isinstance(part, Rows)], format="csr"))
+    return _from_scipy(
+        sparse.hstack([part.to_scipy() for part in parts if isinstance(part, Rows)], format="csr")
+    )
 
 
 def take_terms(weights: Weights, terms: slice) -> Weights:
@@ -43,7 +45,9 @@ def add_blocks(one: Block, two: Block) -> Block:
     if isinstance(one.weights, Rows) and isinstance(two.weights, Rows):
         weights: Weights = add_rows(one.weights, two.weights)
     else:
-        dense, other = (two.weights, one.weights) if isinstance(one.weights, Rows) else (one.weights, two.weights)
+        dense, other = (
+            (two.weights, one.weights) if isinstance(one.weights, Rows) else (one.weights, two.weights)
+        )
         weights = np.array(dense, np.float32)
         if isinstance(other, Rows):
             weights[other.owners(), other.columns] += other.values
@@ -69,7 +73,9 @@ def to_levels(weights: Weights) -> tuple[np.ndarray, np.ndarray]:
     """
     exponents = np.maximum(np.frexp(term_sizes(weights) / 127.5)[1], -100).astype(np.int8)
     values = weights.values if isinstance(weights, Rows) else weights
-    return np.rint(values * _spread(weights, np.exp2(-exponents.astype(np.float32)))).astype(np.int8), exponents
+    return np.rint(values * _spread(weights, np.exp2(-exponents.astype(np.float32)))).astype(
+        np.int8
+    ), exponents
 
 
 def from_levels(layout: Weights, levels: np.ndarray, exponents: np.ndarray) -> Weights:

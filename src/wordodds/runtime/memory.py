@@ -9,7 +9,17 @@ from pathlib import Path
 from wordodds.runtime.errors import WordoddsError
 
 LEAST_BUDGET = 10_000_000
-_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12, "ki": 2**10, "mi": 2**20, "gi": 2**30, "ti": 2**40}
+_UNITS = {
+    "": 1,
+    "k": 10**3,
+    "m": 10**6,
+    "g": 10**9,
+    "t": 10**12,
+    "ki": 2**10,
+    "mi": 2**20,
+    "gi": 2**30,
+    "ti": 2**40,
+}
 
 _chosen: int | None = None
 
@@ -19,7 +29,9 @@ def set_memory(size: int | str | None) -> None:
     global _chosen
     wanted = None if size is None else parse_size("memory", size)
     if wanted is not None and wanted < LEAST_BUDGET:
-        raise WordoddsError(f"memory must be at least {format_size(LEAST_BUDGET)}, not {size}. Give a unit, as in 2GB.")
+        raise WordoddsError(
+            f"memory must be at least {format_size(LEAST_BUDGET)}, not {size}. Give a unit, as in 2GB."
+        )
     _chosen = wanted
 
 
@@ -55,7 +67,10 @@ def _total() -> int:
     with suppress(OSError):
         groups += [Path(line.split(":", 2)[2]) for line in Path("/proc/self/cgroup").read_text().splitlines()]
     for group in {folder for path in groups for folder in (path, *path.parents)}:
-        for file in (f"/sys/fs/cgroup{group}/memory.max", f"/sys/fs/cgroup/memory{group}/memory.limit_in_bytes"):
+        for file in (
+            f"/sys/fs/cgroup{group}/memory.max",
+            f"/sys/fs/cgroup/memory{group}/memory.limit_in_bytes",
+        ):
             with suppress(OSError, ValueError):
                 limits.append(int(Path(file).read_text()))
     return min(limit for limit in limits if limit > 0)

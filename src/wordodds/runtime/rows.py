@@ -34,7 +34,9 @@ class Rows(NamedTuple):
         """The rows of each part in turn."""
         if len(parts) == 1:
             return parts[0]
-        lengths, columns, values = zip(*((np.diff(p.starts), p.columns, p.values) for p in parts), strict=True)
+        lengths, columns, values = zip(
+            *((np.diff(p.starts), p.columns, p.values) for p in parts), strict=True
+        )
         starts = offsets_of(np.concatenate(lengths))
         return cls(starts, np.concatenate(columns), np.concatenate(values), parts[0].width)
 
@@ -63,21 +65,34 @@ class Rows(NamedTuple):
     def between(self, first: int, last: int) -> "Rows":
         """A run of rows, sharing this one's values."""
         values = slice(self.starts[first], self.starts[last])
-        return Rows(self.starts[first : last + 1] - values.start, self.columns[values], self.values[values], self.width)
+        return Rows(
+            self.starts[first : last + 1] - values.start,
+            self.columns[values],
+            self.values[values],
+            self.width,
+        )
 
     def first_columns(self, width: int) -> "Rows":
-        return self if width == self.width else self.select(None, renumbering(np.arange(self.width) < width), width)
+        return (
+            self
+            if width == self.width
+            else self.select(None, renumbering(np.arange(self.width) < width), width)
+        )
 
     def row_totals(self) -> np.ndarray:
         totals = np.empty(self.height)
         _add_rows(self.starts, self.values, totals)
         return totals
 
-    def column_totals(self, rows: np.ndarray | None = None, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def column_totals(
+        self, rows: np.ndarray | None = None, weights: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Over the given rows, each column's sum, and the number of rows that have it."""
         rows = np.arange(self.height) if rows is None else np.require(rows, np.int64, "CW")
         totals = np.zeros((self.width, 2))
-        _add_columns(self.starts, self.columns, self.values, rows, np.empty(0) if weights is None else weights, totals)
+        _add_columns(
+            self.starts, self.columns, self.values, rows, np.empty(0) if weights is None else weights, totals
+        )
         return totals[:, 0].copy(), totals[:, 1].copy()
 
 
@@ -151,7 +166,12 @@ def _select(
 
 @kernel
 def _add_columns(
-    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, rows: np.ndarray, weights: np.ndarray, totals: np.ndarray
+    starts: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    rows: np.ndarray,
+    weights: np.ndarray,
+    totals: np.ndarray,
 ) -> None:
     for place in range(len(rows)):
         weight = weights[rows[place]] if len(weights) else 1.0

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import islice, pairwise
 from typing import TypeVar
 
@@ -57,6 +58,16 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         stopped.set()
 
 
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Keep this thread's work on this thread."""
+    before, _local.in_pool = getattr(_local, "in_pool", False), True
+    try:
+        yield
+    finally:
+        _local.in_pool = before
+
+
 def check_stopped() -> None:
     """End a long task whose caller has gone, after an error or Ctrl-C."""
     if hasattr(_local, "stopped") and _local.stopped.is_set():
@@ -65,7 +76,10 @@ def check_stopped() -> None:
 
 def read_ahead(items: Iterable[T]) -> Iterator[T]:
     """The same items, each one produced in the background while the one before it is in use."""
-    source = iter(items)
+    source, alone = iter(items), getattr(_local, "in_pool", False)
+    if alone:
+        yield from source
+        return
     with ThreadPoolExecutor(1, "wordodds-reader") as reader:
 
         def fetch() -> list[T]:

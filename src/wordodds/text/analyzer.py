@@ -44,7 +44,9 @@ class Analyzer:
         stem: str | None = None,
     ) -> "Analyzer":
         """From options as a user gives them, where `None` is the plain choice."""
-        rule = CUSTOM if callable(tokens) else one_of("tokens", "standard" if tokens is None else tokens, RULES)
+        rule = (
+            CUSTOM if callable(tokens) else one_of("tokens", "standard" if tokens is None else tokens, RULES)
+        )
         return cls(
             rule,
             bool(keep_case),
@@ -59,9 +61,15 @@ class Analyzer:
     def from_settings(cls, settings: dict[str, Any], tokenizer: Tokenizer | None) -> "Analyzer":
         """The inverse of `settings`. Stop words are stored as tokens already."""
         custom = settings["tokens"] == CUSTOM
-        plain = cls.checked(**{**settings, "tokens": None if custom else settings["tokens"], "stop_words": None})
+        plain = cls.checked(
+            **{**settings, "tokens": None if custom else settings["tokens"], "stop_words": None}
+        )
         stop_words = tuple(sorted(set(stop_list(list(settings["stop_words"])))))
-        changes = {"tokens": settings["tokens"], "stop_words": stop_words, "tokenizer": tokenizer if custom else None}
+        changes = {
+            "tokens": settings["tokens"],
+            "stop_words": stop_words,
+            "tokenizer": tokenizer if custom else None,
+        }
         return cls(**{**plain.settings(), **changes})
 
     def settings(self) -> dict[str, Any]:
@@ -108,7 +116,9 @@ class Analyzer:
 
             originals = words.strings()
             stems = Stemmer.Stemmer(self.stem, 0).stemWords(originals)
-            stemmed = read_tokens(Texts.of([[new or old for new, old in zip(stems, originals, strict=True)]]), 0, True)
+            stemmed = read_tokens(
+                Texts.of([[new or old for new, old in zip(stems, originals, strict=True)]]), 0, True
+            )
             words = stemmed.words
             places[kept] = stemmed.ids[: len(stems)]
         return words, places
@@ -137,8 +147,6 @@ def _char_range(given: Any) -> tuple[int, int] | None:
 
 def _stem_language(given: Any) -> str:
     import Stemmer
-
-
 
     names = {code: name for name, code in CODES.items()}
     return one_of("stem", names.get(str(given).lower(), str(given).lower()), Stemmer.algorithms())

@@ -45,7 +45,10 @@ def spell(data: np.ndarray, start: int, end: int, shortest: int, longest: int, r
     for length in range(shortest, longest + 1):
         edge = int(length == 1)  # A space alone says nothing.
         for first in range(edge, count + 2 - length - edge):
-            room.marks[0, u64(found)], room.marks[1, u64(found)] = places[u64(first)], places[u64(first + length)]
+            room.marks[0, u64(found)], room.marks[1, u64(found)] = (
+                places[u64(first)],
+                places[u64(first + length)],
+            )
             found += 1
     return found
 
@@ -53,17 +56,23 @@ def spell(data: np.ndarray, start: int, end: int, shortest: int, longest: int, r
 def char_ngrams_of(words: Words, sizes: tuple[int, int]) -> Words:
     """All the distinct n-grams of these words, sorted."""
     letters = np.minimum(np.diff(words.offsets), 4 * MOST_CHARACTERS) + 2
-    data = np.empty(int(letters.sum()) * sum(size + 1 for size in range(sizes[0], sizes[1] + 1)) + 1, np.uint8)
+    data = np.empty(
+        int(letters.sum()) * sum(size + 1 for size in range(sizes[0], sizes[1] + 1)) + 1, np.uint8
+    )
     offsets = np.zeros(words.size + 1, np.int64)
     _write_marked(words, sizes[0], sizes[1], Speller.new(), data, offsets)
     return read_tokens(Texts.packed(data, offsets), 0, True).words
 
 
 @kernel
-def _write_marked(words: Words, shortest: int, longest: int, room: Speller, data: np.ndarray, offsets: np.ndarray) -> None:
+def _write_marked(
+    words: Words, shortest: int, longest: int, room: Speller, data: np.ndarray, offsets: np.ndarray
+) -> None:
     at = 0
     for word in range(len(offsets) - 1):
-        for gram in range(spell(words.data, words.offsets[word], words.offsets[word + 1], shortest, longest, room)):
+        for gram in range(
+            spell(words.data, words.offsets[word], words.offsets[word + 1], shortest, longest, room)
+        ):
             start, size = np.int64(room.marks[0, gram]), np.int64(room.marks[1, gram]) - room.marks[0, gram]
             data[u64(at)] = TOKEN_MARK
             copy_bytes(data, at + 1, np.int64(room.data.ctypes.data) + start, size)

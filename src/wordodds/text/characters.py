@@ -19,7 +19,9 @@ POINT_BITS = 21
 POINT = (1 << POINT_BITS) - 1
 
 # A character's properties are one integer. Bits 0-20: its lower case XOR itself. Bits 21-24: its kind.
-GAP, LETTER, DIGIT, UNDERSCORE, MARK, SYMBOL, EMOJI, FLAG, TONE, UNSPACED, VOWEL_BEFORE, VOWEL_AFTER = range(12)
+GAP, LETTER, DIGIT, UNDERSCORE, MARK, SYMBOL, EMOJI, FLAG, TONE, UNSPACED, VOWEL_BEFORE, VOWEL_AFTER = range(
+    12
+)
 # Then single bits, and from bit 40 its canonical combining class.
 WHITE, ALPHANUMERIC, INVISIBLE, IGNORED, CASED, UNSTABLE = (1 << bit for bit in (25, 26, 27, 32, 33, 34))
 COMBINING_SHIFT = 40
@@ -83,25 +85,35 @@ def _build() -> Characters:
 
     import regex
 
-    everything = np.arange(POINTS, dtype=np.uint32).tobytes().decode(f"utf-32-{sys.byteorder[0]}e", "surrogatepass")
+    everything = (
+        np.arange(POINTS, dtype=np.uint32).tobytes().decode(f"utf-32-{sys.byteorder[0]}e", "surrogatepass")
+    )
     table = np.zeros(POINTS, np.int64)
     for kind, pattern in _KINDS:
         for run in regex.finditer(f"(?V1){pattern}+", everything):
             table[slice(*run.span())] = kind << POINT_BITS
     flagged = [(bit, regex.finditer(f"{pattern}+", everything)) for bit, pattern in _BITS]
-    for bit, runs in [*flagged, (WHITE, re.finditer(r"\s+", everything)), (ALPHANUMERIC, re.finditer(r"\w+", everything))]:
+    for bit, runs in [
+        *flagged,
+        (WHITE, re.finditer(r"\s+", everything)),
+        (ALPHANUMERIC, re.finditer(r"\w+", everything)),
+    ]:
         for run in runs:
             table[slice(*run.span())] |= bit
 
     pairs = []
     for point, character in enumerate(everything[:0x30000]):
         # Only İ has a lower case of two characters; the first, i, is what Turkish readers expect.
-        table[point] |= ord(character.lower()[0]) ^ point | unicodedata.combining(character) << COMBINING_SHIFT
+        table[point] |= (
+            ord(character.lower()[0]) ^ point | unicodedata.combining(character) << COMBINING_SHIFT
+        )
         parts = unicodedata.normalize("NFD", character)
         if parts != character:
             pairs += [(point, place, ord(part)) for place, part in enumerate(parts)]
             if unicodedata.is_normalized("NFC", character):
-                pairs.append((ord(unicodedata.normalize("NFC", parts[:-1])) + COMPOSING, ord(parts[-1]), point))
+                pairs.append(
+                    (ord(unicodedata.normalize("NFC", parts[:-1])) + COMPOSING, ord(parts[-1]), point)
+                )
     packed = sorted(first << 2 * POINT_BITS | second << POINT_BITS | third for first, second, third in pairs)
 
     places: dict[bytes, int] = {}

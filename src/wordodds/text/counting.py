@@ -38,7 +38,9 @@ def count_stream(
 
 def vocabulary_of(tokens: Tokens, analyzer: Analyzer) -> Vocabulary:
     """Every term of a stream."""
-    plain = Vocabulary(tokens.words) if analyzer.ngrams == 1 else count_stream(tokens, analyzer.ngrams).vocabulary
+    plain = (
+        Vocabulary(tokens.words) if analyzer.ngrams == 1 else count_stream(tokens, analyzer.ngrams).vocabulary
+    )
     return with_chars(plain, tokens, analyzer)
 
 
@@ -47,7 +49,11 @@ def with_chars(vocabulary: Vocabulary, tokens: Tokens, analyzer: Analyzer) -> Vo
     if analyzer.char_ngrams is None:
         return vocabulary
     chars, is_term = char_ngrams_of(tokens.words, analyzer.char_ngrams), vocabulary.is_term
-    return replace(vocabulary, chars=chars, is_term=None if is_term is None else np.r_[is_term, np.ones(chars.size, bool)])
+    return replace(
+        vocabulary,
+        chars=chars,
+        is_term=None if is_term is None else np.r_[is_term, np.ones(chars.size, bool)],
+    )
 
 
 class TermCounter:
@@ -60,8 +66,12 @@ class TermCounter:
     def __init__(self, analyzer: Analyzer, with_docs: bool) -> None:
         self.analyzer, self.with_docs, self.shortfall = analyzer, with_docs, 0.0
         budget = memory_budget()
-        self._table_room = budget // 7  # Adding two tables, or making a model of one, takes several times its size.
-        cost = 30 * analyzer.ngrams + (300 if analyzer.char_ngrams else 0)  # Bytes at work for a byte of text.
+        self._table_room = (
+            budget // 7
+        )  # Adding two tables, or making a model of one, takes several times its size.
+        cost = 30 * analyzer.ngrams + (
+            300 if analyzer.char_ngrams else 0
+        )  # Bytes at work for a byte of text.
         self._block = max(min(budget // cost, 1 << 28 if analyzer.ngrams > 1 else 1 << 29), 1 << 16)
         self._tables: list[TermCounts] = []
         self._waiting: list[tuple[Texts, np.ndarray, np.ndarray | None]] = []
@@ -121,4 +131,6 @@ class TermCounter:
             return count_stream(tokens, self.analyzer.ngrams, classes, self.with_docs)
         vocabulary = vocabulary_of(tokens, self.analyzer)
         matrix = matrix_of(tokens, vocabulary, self.analyzer.char_ngrams)
-        return TermCounts(vocabulary, cells_of(matrix, classes, None if weights[0] is None else np.concatenate(weights)))
+        return TermCounts(
+            vocabulary, cells_of(matrix, classes, None if weights[0] is None else np.concatenate(weights))
+        )

@@ -24,11 +24,15 @@ class TermCounts:
     @property
     def nbytes(self) -> int:
         vocabulary = self.vocabulary
-        return sum(array.nbytes for array in (*self.cells, *vocabulary.words, vocabulary.grams, *vocabulary.chars))
+        return sum(
+            array.nbytes for array in (*self.cells, *vocabulary.words, vocabulary.grams, *vocabulary.chars)
+        )
 
     def table(self, classes: int, docs: bool = False) -> Rows:
         """Terms by classes: occurrences, or documents."""
-        return Rows(self.cells.starts, self.cells.classes, self.cells.docs if docs else self.cells.counts, classes)
+        return Rows(
+            self.cells.starts, self.cells.classes, self.cells.docs if docs else self.cells.counts, classes
+        )
 
     def totals(self, docs: bool = False) -> np.ndarray:
         """Each term's occurrences, or documents, over all classes."""
@@ -119,7 +123,9 @@ def _add(left: Cells, left_places: np.ndarray, right: Cells, right_places: np.nd
             from_left = a < a_end and (b == b_end or left.classes[a] <= right.classes[b])
             from_right = b < b_end and (a == a_end or right.classes[b] <= left.classes[a])
             out.classes[size] = left.classes[a] if from_left else right.classes[b]
-            out.counts[size] = (left.counts[a] if from_left else 0.0) + (right.counts[b] if from_right else 0.0)
+            out.counts[size] = (left.counts[a] if from_left else 0.0) + (
+                right.counts[b] if from_right else 0.0
+            )
             if len(out.docs):
                 out.docs[size] = (left.docs[a] if from_left else 0.0) + (right.docs[b] if from_right else 0.0)
             a, b, size = a + from_left, b + from_right, size + 1

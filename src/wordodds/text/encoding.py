@@ -45,7 +45,11 @@ class Lookup(NamedTuple):
 
     @classmethod
     def of(
-        cls, vocabulary: Vocabulary, char_sizes: tuple[int, int] | None, words: Words, order: np.ndarray | None = None
+        cls,
+        vocabulary: Vocabulary,
+        char_sizes: tuple[int, int] | None,
+        words: Words,
+        order: np.ndarray | None = None,
     ) -> "Lookup":
         """For a sorted list of words. With `order`, column `c` becomes `order[c]`."""
         own, first_char = vocabulary.words, vocabulary.levels[-1]
@@ -53,7 +57,9 @@ class Lookup(NamedTuple):
         columns = np.concatenate([np.zeros(1, np.int32), vocabulary.columns + 1])
         if order is not None:
             columns = np.concatenate([columns[:1], order + 1])[columns]
-        values = np.stack([columns[own.size + 1 : first_char + 1], np.arange(own.size, first_char, dtype=np.int32)], 1)
+        values = np.stack(
+            [columns[own.size + 1 : first_char + 1], np.arange(own.size, first_char, dtype=np.int32)], 1
+        )
         shortest, longest = char_sizes if char_sizes and vocabulary.chars.size else (1, 0)
         lookup = cls(
             np.stack([nodes, columns[nodes + 1]], axis=1),
@@ -78,10 +84,19 @@ class Tally(NamedTuple):
 
     @classmethod
     def new(cls, columns: int, tokens: int) -> "Tally":
-        return cls(np.zeros(columns + 1, np.uint32), np.empty(columns + 2, np.uint32), np.empty((3, tokens + 1), np.int32))
+        return cls(
+            np.zeros(columns + 1, np.uint32),
+            np.empty(columns + 2, np.uint32),
+            np.empty((3, tokens + 1), np.int32),
+        )
 
 
-def matrix_of(tokens: Tokens, vocabulary: Vocabulary, char_sizes: tuple[int, int] | None, order: np.ndarray | None = None) -> Rows:
+def matrix_of(
+    tokens: Tokens,
+    vocabulary: Vocabulary,
+    char_sizes: tuple[int, int] | None,
+    order: np.ndarray | None = None,
+) -> Rows:
     """The document-term matrix of counts. A row's columns come in the order in which they first occur."""
     lookup, lengths = Lookup.of(vocabulary, char_sizes, tokens.words, order), tokens.lengths
 
@@ -93,7 +108,9 @@ def matrix_of(tokens: Tokens, vocabulary: Vocabulary, char_sizes: tuple[int, int
             starts = np.zeros(len(spans) - row + 1, np.int64)
             columns, values = np.empty(room, np.uint32), np.empty(room, np.float32)
             done = _encode(lookup, tokens.ids, spans[row:], tally, starts, columns, values)
-            parts.append(Rows(starts[: done + 1], columns[: starts[done]], values[: starts[done]], vocabulary.size))
+            parts.append(
+                Rows(starts[: done + 1], columns[: starts[done]], values[: starts[done]], vocabulary.size)
+            )
             row += done
         return parts
 
@@ -125,9 +142,13 @@ def count_terms(lookup: Lookup, numbers: np.ndarray, tally: Tally) -> int:
         count = len(numbers) - reach
         for at in range(-_AHEAD, count):
             if at + _AHEAD < count:
-                expect_pair(lookup.pairs, shape, pair_key(grams[u64(at + _AHEAD)], words[u64(at + _AHEAD + reach)]))
+                expect_pair(
+                    lookup.pairs, shape, pair_key(grams[u64(at + _AHEAD)], words[u64(at + _AHEAD + reach)])
+                )
             if at >= 0:
-                value = lookup.pairs[pair_slot(lookup.pairs, shape, pair_key(grams[u64(at)], words[u64(at + reach)])), 1]
+                value = lookup.pairs[
+                    pair_slot(lookup.pairs, shape, pair_key(grams[u64(at)], words[u64(at + reach)])), 1
+                ]
                 grams[u64(at)] = np.int64(value >> u64(32)) if value else -1
                 tally.nodes[2, u64(at)] = value
                 prefetch(tally.counts, np.int64(np.uint32(value)))
@@ -137,19 +158,25 @@ def count_terms(lookup: Lookup, numbers: np.ndarray, tally: Tally) -> int:
     if lookup.longest:
         for number in numbers:
             if number >= 0:
-                for at in range(u64(lookup.spelling_starts[u64(number)]), u64(lookup.spelling_starts[u64(number + 1)])):
+                for at in range(
+                    u64(lookup.spelling_starts[u64(number)]), u64(lookup.spelling_starts[u64(number + 1)])
+                ):
                     size = count_column(tally, lookup.spellings[at], size)
     return size
 
 
 @step
-def spell_columns(lookup: Lookup, data: np.ndarray, start: int, end: int, room: Speller, columns: np.ndarray) -> int:
+def spell_columns(
+    lookup: Lookup, data: np.ndarray, start: int, end: int, room: Speller, columns: np.ndarray
+) -> int:
     """List the columns, plus one, of the known character n-grams of a word. Returns their number."""
     count, found = spell(data, start, end, lookup.shortest, lookup.longest, room), 0
     key_words(lookup.char_slots, room.data, room.marks[0], room.marks[1], room.keys[:count])
     shape = table_shape(lookup.char_slots)
     for gram in range(count):
-        number, _ = probe(lookup.char_slots, shape, room.keys[gram, 0], room.keys[gram, 1], room.keys[gram, 2])
+        number, _ = probe(
+            lookup.char_slots, shape, room.keys[gram, 0], room.keys[gram, 1], room.keys[gram, 2]
+        )
         columns[u64(found)] = lookup.char_columns[u64(number + 1)]
         found += columns[u64(found)] > 0
     return found
@@ -178,10 +205,14 @@ def _with_spellings(lookup: Lookup, words: Words) -> Lookup:
 
 
 @kernel
-def _list_spellings(lookup: Lookup, words: Words, room: Speller, lengths: np.ndarray, columns: np.ndarray) -> int:
+def _list_spellings(
+    lookup: Lookup, words: Words, room: Speller, lengths: np.ndarray, columns: np.ndarray
+) -> int:
     size = 0
     for word in range(len(lengths)):
-        lengths[word] = spell_columns(lookup, words.data, words.offsets[word], words.offsets[word + 1], room, columns[size:])
+        lengths[word] = spell_columns(
+            lookup, words.data, words.offsets[word], words.offsets[word + 1], room, columns[size:]
+        )
         size += lengths[word]
     return size
 

@@ -92,7 +92,9 @@ def word_key(shape: tuple, data: np.ndarray, start: int, end: int) -> tuple[np.u
 
 
 @inline
-def probe(slots: np.ndarray, shape: tuple, head: np.uint64, tail: np.uint64, slot: np.uint64) -> tuple[int, np.uint64]:
+def probe(
+    slots: np.ndarray, shape: tuple, head: np.uint64, tail: np.uint64, slot: np.uint64
+) -> tuple[int, np.uint64]:
     """A word's number, or -1, and the slot where it is or would go."""
     while (slots[slot, 0] ^ head) | (slots[slot, 1] ^ tail) & _LOW and slots[slot, 1]:
         slot = slot + _ONE & shape[0]
@@ -105,7 +107,9 @@ def enter(slots: np.ndarray, slot: np.uint64, head: np.uint64, tail: np.uint64, 
 
 
 @step
-def key_words(slots: np.ndarray, data: np.ndarray, starts: np.ndarray, ends: np.ndarray, keys: np.ndarray) -> None:
+def key_words(
+    slots: np.ndarray, data: np.ndarray, starts: np.ndarray, ends: np.ndarray, keys: np.ndarray
+) -> None:
     """Fill `keys` for `probe`, and start fetching each word's slot."""
     shape = table_shape(slots)
     for index in range(len(keys)):

@@ -43,7 +43,9 @@ class _Layout(NamedTuple):
     prefix_bits: int
     word_bits: int
     class_bits: int
-    repeat_bits: int  # 1 if documents are counted. The bit is set where the document has had the n-gram already.
+    repeat_bits: (
+        int  # 1 if documents are counted. The bit is set where the document has had the n-gram already.
+    )
 
 
 def count_level(
@@ -58,15 +60,24 @@ def count_level(
     """Count n-grams of `reach + 1` words: their sorted keys, and their cells after those of the shorter terms."""
     occurrences = int(np.maximum(tokens.lengths - reach, 0).sum())
     prefix_bits = max(prefix_range[1] - prefix_range[0] - 1, 0).bit_length()
-    tail = (tokens.words.size.bit_length() if reach else 0, int(classes.max(initial=0)).bit_length(), int(with_docs))
+    tail = (
+        tokens.words.size.bit_length() if reach else 0,
+        int(classes.max(initial=0)).bit_length(),
+        int(with_docs),
+    )
     excess = prefix_bits + sum(tail) - 32  # Integers of 32 bits sort twice as fast as those of 64.
     narrow = excess <= min(_MOST_BUCKET_BITS, prefix_bits)
-    bucket_bits = min(max((occurrences >> 16).bit_length(), excess if narrow else excess - 32), prefix_bits, 24)
+    bucket_bits = min(
+        max((occurrences >> 16).bit_length(), excess if narrow else excess - 32), prefix_bits, 24
+    )
     layout = _Layout(reach, prefix_range[0], prefix_bits - bucket_bits, *tail)
 
     shares = tokens.shares()
     sizes = np.zeros((len(shares), 1 << bucket_bits), np.int64)
-    parallel_map(lambda job: _size_buckets(prefixes, tokens.spans[job[0]], layout, job[1]), zip(shares, sizes, strict=True))
+    parallel_map(
+        lambda job: _size_buckets(prefixes, tokens.spans[job[0]], layout, job[1]),
+        zip(shares, sizes, strict=True),
+    )
     bounds = offsets_of(sizes.sum(axis=0))
     cursors = bounds[:-1] + np.cumsum(sizes, axis=0) - sizes
     items = np.empty(occurrences, np.uint32 if narrow else u64)
@@ -97,11 +108,15 @@ def count_level(
     return keys, out
 
 
-def longer_prefixes(tokens: Tokens, prefixes: np.ndarray, reach: int, keys: np.ndarray, first_node: int) -> np.ndarray:
+def longer_prefixes(
+    tokens: Tokens, prefixes: np.ndarray, reach: int, keys: np.ndarray, first_node: int
+) -> np.ndarray:
     """At each position, the node of the n-gram with these keys that starts there."""
     table = pair_table(keys, np.arange(first_node, first_node + len(keys), dtype=u64))
     nodes = np.empty_like(tokens.ids)
-    parallel_map(lambda share: _extend(tokens.ids, prefixes, tokens.spans[share], reach, table, nodes), tokens.shares())
+    parallel_map(
+        lambda share: _extend(tokens.ids, prefixes, tokens.spans[share], reach, table, nodes), tokens.shares()
+    )
     return nodes
 
 
@@ -197,4 +212,6 @@ def _extend(
         for at in range(spans[row, 0], end):
             ahead = min(at + 16, end - 1)
             expect_pair(table, shape, pair_key(prefixes[u64(ahead)], ids[u64(ahead + reach)]))
-            nodes[u64(at)] = table[pair_slot(table, shape, pair_key(prefixes[u64(at)], ids[u64(at + reach)])), 1]
+            nodes[u64(at)] = table[
+                pair_slot(table, shape, pair_key(prefixes[u64(at)], ids[u64(at + reach)])), 1
+            ]

@@ -23,7 +23,9 @@ class Pruning:
     def __post_init__(self) -> None:
         for name, value in self.given().items():
             least = 0 if name.startswith("min") else 1
-            object.__setattr__(self, name, share(name, value) if "share" in name else whole_number(name, value, least))
+            object.__setattr__(
+                self, name, share(name, value) if "share" in name else whole_number(name, value, least)
+            )
 
     def given(self) -> dict[str, float]:
         return {name: value for name, value in asdict(self).items() if value is not None}
@@ -64,10 +66,17 @@ class Pruning:
         if kept.any():
             return kept
         if not present.any():
-            raise WordoddsError("The texts hold no terms. Check the text column, and the tokens and stop_words options.")
+            raise WordoddsError(
+                "The texts hold no terms. Check the text column, and the tokens and stop_words options."
+            )
         failures = self._failures(counts, docs, documents)
-        removed = [f"{name}={getattr(self, name)} removed {(failed & present).sum():,}" for name, failed in failures.items()]
-        raise WordoddsError(f"Pruning left none of the {plural(int(present.sum()), 'term')}: {', '.join(removed)}. Loosen it.")
+        removed = [
+            f"{name}={getattr(self, name)} removed {(failed & present).sum():,}"
+            for name, failed in failures.items()
+        ]
+        raise WordoddsError(
+            f"Pruning left none of the {plural(int(present.sum()), 'term')}: {', '.join(removed)}. Loosen it."
+        )
 
     def _rules(self, documents: float) -> dict[str, float]:
         rules = {name: value for name, value in self.given().items() if name != "max_terms"}

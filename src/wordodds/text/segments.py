@@ -77,7 +77,11 @@ def prepare(
         if point == _CURLY_APOSTROPHE and rule <= WORDS:
             point = 39
         elif not keep_case:
-            if point == _SIGMA and before & CASED and not properties_of(characters, points[index + 1] + 0) & CASED:
+            if (
+                point == _SIGMA
+                and before & CASED
+                and not properties_of(characters, points[index + 1] + 0) & CASED
+            ):
                 point = _FINAL_SIGMA
             else:
                 point ^= facts & POINT
@@ -104,7 +108,9 @@ def _word_end(points: np.ndarray, at: int, rule: int) -> int:
             if last == LETTER:
                 joins = point == 39 or (rule == WORDS and point == 46)
             else:
-                joins = last == DIGIT and (point == 44 or point == 46 or (rule == WORDS and (point == 39 or point == 59)))
+                joins = last == DIGIT and (
+                    point == 44 or point == 46 or (rule == WORDS and (point == 39 or point == 59))
+                )
             if not (joins and _kind(points, at + 1) == last):
                 return at
         at += 1
@@ -133,7 +139,13 @@ def _cluster_end(points: np.ndarray, at: int) -> int:
 
 @step
 def segment(
-    points: np.ndarray, places: np.ndarray, count: int, rule: int, starts: np.ndarray, ends: np.ndarray, found: int
+    points: np.ndarray,
+    places: np.ndarray,
+    count: int,
+    rule: int,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    found: int,
 ) -> int:
     """Add the tokens of a prepared piece to the `found` in `starts` and `ends`, and return their new number."""
     at = 0

@@ -10,7 +10,15 @@ import numpy as np
 
 from wordodds.corpus.texts import TOKEN_MARK
 from wordodds.runtime.kernels import inline, step
-from wordodds.runtime.machine import bytes_at, bytes_between, copy_bytes, count_bits, lower_ascii, lowest_bit, prefetch
+from wordodds.runtime.machine import (
+    bytes_at,
+    bytes_between,
+    copy_bytes,
+    count_bits,
+    lower_ascii,
+    lowest_bit,
+    prefetch,
+)
 from wordodds.text.characters import Characters
 from wordodds.text.segments import STANDARD, WHITESPACE, WORDS, prepare, segment
 
@@ -32,7 +40,10 @@ class Workspace(NamedTuple):
     @classmethod
     def for_size(cls, longest: int) -> "Workspace":
         # Normalising at most triples the bytes, and decomposing at most doubles their count as characters.
-        data, marks = np.empty(5 * longest + 2 * _RUN, np.uint8), np.empty((6, 2 * (longest + _RUN)), np.uint32)
+        data, marks = (
+            np.empty(5 * longest + 2 * _RUN, np.uint8),
+            np.empty((6, 2 * (longest + _RUN)), np.uint32),
+        )
         return cls(data, marks, np.zeros(_RUN, np.int64), np.empty((longest + _RUN, 3), u64))
 
 
@@ -79,12 +90,16 @@ def _cut(data: np.ndarray, at: int, rule: int) -> tuple[np.uint64, np.uint64]:
         in_numbers |= apostrophes | bytes_between(data, at, 59, 59)
         others = bytes_between(data, at - 1, 95, 95) | bytes_between(data, at + 1, 95, 95)
         underscores &= letters_before | digits_before | letters_after | digits_after | others
-    joined |= underscores | in_words & letters_before & letters_after | in_numbers & digits_before & digits_after
+    joined |= (
+        underscores | in_words & letters_before & letters_after | in_numbers & digits_before & digits_after
+    )
     return joined, visible & ~joined if rule == STANDARD else _NONE
 
 
 @step
-def split(characters: Characters, texts: np.ndarray, first: int, rule: int, keep_case: bool, room: Workspace) -> int:
+def split(
+    characters: Characters, texts: np.ndarray, first: int, rule: int, keep_case: bool, room: Workspace
+) -> int:
     """Split a run of texts, from `first` on, and return how many."""
     row, free, found = first, 1, 0
     while row < len(texts) and free < _RUN:
@@ -101,7 +116,14 @@ def split(characters: Characters, texts: np.ndarray, first: int, rule: int, keep
 
 @inline
 def _split_one(
-    characters: Characters, address: int, size: int, rule: int, keep_case: bool, room: Workspace, start: int, found: int
+    characters: Characters,
+    address: int,
+    size: int,
+    rule: int,
+    keep_case: bool,
+    room: Workspace,
+    start: int,
+    found: int,
 ) -> tuple[int, int]:
     data, starts, ends, end = room.data, room.marks[0], room.marks[1], start + size
     copy_bytes(data, start, address, size)

@@ -50,7 +50,9 @@ def stop_list(source: str | os.PathLike[str] | Iterable[str]) -> list[str]:
 
         return sorted(stopwordsiso.stopwords(code))
     if not Path(source).is_file():
-        raise WordoddsError(f"stop_words {str(source)!r} is neither a file nor one of: {', '.join(sorted(CODES))}.")
+        raise WordoddsError(
+            f"stop_words {str(source)!r} is neither a file nor one of: {', '.join(sorted(CODES))}."
+        )
     from wordodds.corpus.decoding import line_blocks
     from wordodds.corpus.inputs import Input
 
@@ -69,10 +71,20 @@ def filler_words(words: list[str], counts: np.ndarray) -> tuple[str | None, np.n
     for word, count in zip(lowered, counts.tolist(), strict=True):
         for part in _parts(word):
             frequency[part] += count
-    covered = {name: sum(frequency[word] for word in stopwordsiso.stopwords(code) if len(word) > 1 or not word.isascii()) for name, code in CODES.items()}
+    covered = {
+        name: sum(
+            frequency[word] for word in stopwordsiso.stopwords(code) if len(word) > 1 or not word.isascii()
+        )
+        for name, code in CODES.items()
+    }
     language = max(covered, key=covered.__getitem__)
     listed = stopwordsiso.stopwords(CODES[language]) if covered[language] > 0.05 * counts.sum() else set()
-    mask = [not listed.isdisjoint(_parts(word)) or not any(map(str.isalpha, word)) or (len(word) == 1 and word < "\u2e80") for word in lowered]
+    mask = [
+        not listed.isdisjoint(_parts(word))
+        or not any(map(str.isalpha, word))
+        or (len(word) == 1 and word < "\u2e80")
+        for word in lowered
+    ]
     return language if listed else None, np.array(mask, bool)
 
 

@@ -39,7 +39,9 @@ class Tokens(NamedTuple):
 
     def lists(self) -> list[list[str]]:
         words = self.words.strings()
-        return [[words[number] for number in self.ids[start:end].tolist()] for start, end in self.spans.tolist()]
+        return [
+            [words[number] for number in self.ids[start:end].tolist()] for start, end in self.spans.tolist()
+        ]
 
     def as_texts(self) -> Texts:
         """The documents as texts that are already split."""
@@ -62,7 +64,9 @@ class Reader:
         room, seen, row = Workspace.for_size(texts.longest), self.seen, 0
         while row < len(texts):
             at = spans[row - 1, 1] if row else at
-            row = _read(*self._settings, texts.spans, row, room, seen.slots, seen.store, seen.sizes, ids, at, spans)
+            row = _read(
+                *self._settings, texts.spans, row, room, seen.slots, seen.store, seen.sizes, ids, at, spans
+            )
             seen.grow()
 
 
@@ -83,7 +87,9 @@ def read_tokens(texts: Texts, rule: int, keep_case: bool, respell: Respelling | 
     return Tokens(words, ids, spans)
 
 
-def unite(parts: list[tuple[Words, np.ndarray]], respell: Respelling | None) -> tuple[Words, list[np.ndarray]]:
+def unite(
+    parts: list[tuple[Words, np.ndarray]], respell: Respelling | None
+) -> tuple[Words, list[np.ndarray]]:
     """From each reader's sorted words and their places: one sorted list, and each reader's way into it."""
     words, maps = parts[0][0], [parts[0][1]]
     for more, places in parts[1:]:
@@ -119,7 +125,9 @@ def _read(
     while row < len(texts):
         run = split(tables, texts, row, rule, keep_case, room)
         count = room.firsts[run]
-        if not intern(slots, store, sizes, room.data, room.marks[0], room.marks[1], room.keys[:count], ids[at:]):
+        if not intern(
+            slots, store, sizes, room.data, room.marks[0], room.marks[1], room.keys[:count], ids[at:]
+        ):
             break
         for text in range(run):
             spans[row + text, 0], spans[row + text, 1] = at + room.firsts[text], at + room.firsts[text + 1]

@@ -94,7 +94,9 @@ def _cells(tables: list[np.ndarray], maps: list[np.ndarray], words: int) -> Cell
 
 
 @kernel
-def _count(ids: np.ndarray, spans: np.ndarray, classes: np.ndarray, first_row: int, table: np.ndarray) -> None:
+def _count(
+    ids: np.ndarray, spans: np.ndarray, classes: np.ndarray, first_row: int, table: np.ndarray
+) -> None:
     for row in range(len(spans)):
         label, stamp = u64(classes[row]), np.uint32(first_row + row + 1)
         for at in range(u64(spans[row, 0]), u64(spans[row, 1])):

@@ -129,7 +129,9 @@ def _sort_ties(words: Words, heads: np.ndarray, order: np.ndarray, spare: np.nda
                 middle, high = low + width, min(low + 2 * width, end)
                 left, right = low, middle
                 for at in range(low, high):
-                    if right == high or (left < middle and _compare(words, order[left], words, order[right]) <= 0):
+                    if right == high or (
+                        left < middle and _compare(words, order[left], words, order[right]) <= 0
+                    ):
                         spare[at], left = order[left], left + 1
                     else:
                         spare[at], right = order[right], right + 1
@@ -143,7 +145,13 @@ def _sort_ties(words: Words, heads: np.ndarray, order: np.ndarray, spare: np.nda
 def _merge(left: Words, right: Words, left_places: np.ndarray, right_places: np.ndarray) -> int:
     one = two = size = 0
     while one < len(left_places) or two < len(right_places):
-        side = 1 if one == len(left_places) else -1 if two == len(right_places) else _compare(left, one, right, two)
+        side = (
+            1
+            if one == len(left_places)
+            else -1
+            if two == len(right_places)
+            else _compare(left, one, right, two)
+        )
         if side <= 0:
             left_places[one], one = size, one + 1
         if side >= 0:

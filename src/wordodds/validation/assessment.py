@@ -28,16 +28,27 @@ class Assessment:
     def add(self, rows: Labelled, groups: np.ndarray, scored: Scored) -> None:
         parts = shuffled(groups, -2) % np.uint64(len(self._calibrations) or _PARTS)
         if not self._calibrations:
-            self._calibrations = [self._fit(rows, scored, np.flatnonzero(parts != part)) for part in range(_PARTS)]
+            self._calibrations = [
+                self._fit(rows, scored, np.flatnonzero(parts != part)) for part in range(_PARTS)
+            ]
         probabilities = np.empty_like(scored.scores)
-        chosen = np.empty(len(rows), np.int64) if rows.targets.sets is None else np.empty(probabilities.shape, bool)
+        chosen = (
+            np.empty(len(rows), np.int64)
+            if rows.targets.sets is None
+            else np.empty(probabilities.shape, bool)
+        )
         for part, calibration in enumerate(self._calibrations):
             mine = scored.take(parts == part)
-            probabilities[parts == part], chosen[parts == part] = calibration.probabilities(mine), calibration.choose(mine)
+            probabilities[parts == part], chosen[parts == part] = (
+                calibration.probabilities(mine),
+                calibration.choose(mine),
+            )
         self._totals.add(probabilities, chosen, rows.targets, scored.lengths)
         new = np.flatnonzero(~np.isin(rows.numbers, self._seen))
         self._seen = np.concatenate([self._seen, rows.numbers[new]])
-        self._firsts.append(Predictions(rows.take(new), groups[new], scored.take(new), probabilities[new], chosen[new]))
+        self._firsts.append(
+            Predictions(rows.take(new), groups[new], scored.take(new), probabilities[new], chosen[new])
+        )
 
     def evaluation(self, classes: np.ndarray, protocol: str, **details: Any) -> Evaluation:
         rows, groups, scored, probabilities, chosen = zip(*self._firsts, strict=True)
@@ -48,7 +59,9 @@ class Assessment:
             np.concatenate(probabilities),
             np.concatenate(chosen),
         )
-        return Evaluation(classes.tolist(), self._totals, predictions, protocol, rows=len(self._seen), **details)
+        return Evaluation(
+            classes.tolist(), self._totals, predictions, protocol, rows=len(self._seen), **details
+        )
 
     def _fit(self, rows: Labelled, scored: Scored, some: np.ndarray) -> Calibration:
         if len(some) < _LEAST_ROWS:

@@ -91,7 +91,9 @@ def _fit_temperature(scored: Scored, truth: np.ndarray, usual_power: float) -> C
     logs = np.log(np.maximum(lengths, 1))
     design = np.stack([np.ones(len(logs)), logs - logs.mean()], axis=1)
     runner_up = -np.partition(gaps, -2, axis=1)[:, -2]
-    start = np.array([math.log(max(np.median(runner_up[runner_up < 1e11].tolist() or [1]), 1e-9) / 2), usual_power])
+    start = np.array(
+        [math.log(max(np.median(runner_up[runner_up < 1e11].tolist() or [1]), 1e-9) / 2), usual_power]
+    )
     precision = 0.05 / np.array([_SCALE_SPREAD, _POWER_SPREAD]) ** 2
 
     def measure(point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
@@ -113,7 +115,7 @@ def _fit_labels(scores: np.ndarray, targets: Targets) -> Calibration:
     truth, possible = targets.indicator(), scores > -1e20
     # Labels that do not apply are nearly all the scores. A weighted share of the low ones stands for the rest.
     every = -(-scores.size // _MOST_SCORES)
-    high = truth | (scores > np.quantile(scores[:: every], 1 - 1 / (2 * every)))
+    high = truth | (scores > np.quantile(scores[::every], 1 - 1 / (2 * every)))
     chosen = possible & (high | (np.arange(scores.size).reshape(scores.shape) % (2 * every + 1) == 0))
     weights, hits = np.where(high[chosen], 1.0, 2 * every + 1), truth[chosen]
     design = np.stack([scores[chosen], np.ones(len(hits))], axis=1)
@@ -131,9 +133,14 @@ def _fit_labels(scores: np.ndarray, targets: Targets) -> Calibration:
     common = _best_f1_threshold(shares[chosen & high], truth[chosen & high])
     thresholds = np.full(targets.classes, common)
     for label in np.flatnonzero((sizes := truth.sum(axis=0)) >= 10):
-        own, trust = _best_f1_threshold(shares[:, label], truth[:, label]), sizes[label] / (sizes[label] + 100)
+        own, trust = (
+            _best_f1_threshold(shares[:, label], truth[:, label]),
+            sizes[label] / (sizes[label] + 100),
+        )
         thresholds[label] = trust * own + (1 - trust) * common
-    return Calibration(1 / slope, thresholds=thresholds, offset=intercept / slope, at_least_one=_never_empty(targets))
+    return Calibration(
+        1 / slope, thresholds=thresholds, offset=intercept / slope, at_least_one=_never_empty(targets)
+    )
 
 
 def minimise(

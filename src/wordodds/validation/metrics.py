@@ -22,11 +22,15 @@ class Totals:
     right: int = 0
     loss: float = 0.0
     no_evidence: int = 0
-    bins: np.ndarray = field(default_factory=lambda: np.zeros((3, BINS)))  # Rows, confidence and right answers.
+    bins: np.ndarray = field(
+        default_factory=lambda: np.zeros((3, BINS))
+    )  # Rows, confidence and right answers.
     actual: Counter[int] = field(default_factory=Counter)
     predicted: Counter[int] = field(default_factory=Counter)
     found: Counter[int] = field(default_factory=Counter)
-    pairs: Counter[tuple[int, int]] = field(default_factory=Counter)  # (actual, predicted), for one label a row.
+    pairs: Counter[tuple[int, int]] = field(
+        default_factory=Counter
+    )  # (actual, predicted), for one label a row.
     top_hits: Counter[int] = field(default_factory=Counter)  # By k, for several labels a row.
 
     def add(self, probabilities: np.ndarray, chosen: np.ndarray, truth: Targets, lengths: np.ndarray) -> None:
@@ -64,7 +68,9 @@ class Totals:
         for name in ("rows", "right", "loss", "no_evidence", "bins"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
         for name in ("actual", "predicted", "found"):
-            getattr(self, name).update({places[label]: count for label, count in getattr(other, name).items()})
+            getattr(self, name).update(
+                {places[label]: count for label, count in getattr(other, name).items()}
+            )
         self.pairs.update({(places[one], places[two]): count for (one, two), count in other.pairs.items()})
         self.top_hits.update(other.top_hits)
 

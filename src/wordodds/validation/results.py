@@ -72,6 +72,7 @@ class Evaluation:
     wanted: dict[str, float] = field(default_factory=dict)  # A precision or recall to add to `thresholds`.
     # Gives a model that has not seen the texts with the given hashes, to explain its mistakes on them.
     model_without: Callable[[np.ndarray], Any] | None = None
+    empty_rows: int = 0
     examined: Labelled | None = None  # The rows for a data check, if they are more than those predicted.
     _positive: int | None = None
 
@@ -117,14 +118,22 @@ class Evaluation:
     def precision_at(self, k: int) -> float:
         """The share of each row's top `k` labels that it has, for k of 1, 3 or 5."""
         if k not in (TOP_KS if self.multi_label else (1,)):
-            raise WordoddsError(f"Precision is kept at k of 1 and, with several labels a row, 3 and 5; not {k!r}.")
+            raise WordoddsError(
+                f"Precision is kept at k of 1 and, with several labels a row, 3 and 5; not {k!r}."
+            )
         return self.totals.top_hits[k] / (k * self.totals.rows) if self.multi_label else self.accuracy
 
     @property
     def per_class(self) -> list[dict[str, Any]]:
         passes = self.totals.rows / self.rows
         return [
-            {"label": self.classes[label], "precision": precision, "recall": recall, "f1": f1, "rows": round(rows / passes)}
+            {
+                "label": self.classes[label],
+                "precision": precision,
+                "recall": recall,
+                "f1": f1,
+                "rows": round(rows / passes),
+            }
             for label, (precision, recall, f1, rows) in self.totals.by_class().items()
         ]
 
@@ -138,8 +147,12 @@ class Evaluation:
 
     def confusions(self, most: int) -> list[tuple[Any, Any, int]]:
         """The commonest mistakes: the true label, the predicted one, and how often."""
-        wrong = Counter({pair: count for pair, count in sorted(self.totals.pairs.items()) if pair[0] != pair[1]})
-        return [(self.classes[one], self.classes[two], count) for (one, two), count in wrong.most_common(most)]
+        wrong = Counter(
+            {pair: count for pair, count in sorted(self.totals.pairs.items()) if pair[0] != pair[1]}
+        )
+        return [
+            (self.classes[one], self.classes[two], count) for (one, two), count in wrong.most_common(most)
+        ]
 
     @property
     def is_binary(self) -> bool:
@@ -153,7 +166,9 @@ class Evaluation:
     @positive.setter
     def positive(self, label: Any) -> None:
         if label is not None:
-            self._positive = positive_class(label, self.classes[: self.predictions.probabilities.shape[1]], self.multi_label)
+            self._positive = positive_class(
+                label, self.classes[: self.predictions.probabilities.shape[1]], self.multi_label
+            )
             self.__dict__.pop("rankings", None)
 
     @property
@@ -171,12 +186,23 @@ class Evaluation:
     @property
     def roc_auc(self) -> float | None:
         """With more than two classes, the mean of each against the rest."""
-        return float(np.mean([ranking.roc_auc for ranking in self.rankings.values()])) if self.rankings else None
+        return (
+            float(np.mean([ranking.roc_auc for ranking in self.rankings.values()])) if self.rankings else None
+        )
 
     @property
     def average_precision(self) -> float | None:
         values = [ranking.average_precision for ranking in self.rankings.values()]
         return float(np.mean(values)) if values else None
+
+    @property
+    def probability_spreads(self) -> dict[str, np.ndarray]:
+        """Each row's raw and calibrated probability: of the positive class, or with more classes, of the top one."""
+        both = {"raw": self.predictions.raw_probabilities, "calibrated": self.predictions.probabilities}
+        return {
+            name: table[:, self.positive_code] if self.is_binary else table.max(axis=1)
+            for name, table in both.items()
+        }
 
     @cached_property
     def by_confidence(self) -> Ranking:
@@ -188,7 +214,11 @@ class Evaluation:
         ranking = self.by_confidence
         places = {level: ranking.at_precision(level) for level in ACCURACY_LEVELS}
         return [
-            {"accuracy": level, "share": _at(ranking.coverage, at) or 0.0, "threshold": _at(ranking.thresholds, at)}
+            {
+                "accuracy": level,
+                "share": _at(ranking.coverage, at) or 0.0,
+                "threshold": _at(ranking.thresholds, at),
+            }
             for level, at in places.items()
         ]
 
@@ -198,10 +228,20 @@ class Evaluation:
             raise WordoddsError("A threshold is for two classes, and for either a precision or a recall.")
         goal, level = ("recall", recall) if precision is None else ("precision", precision)
         ranking, level = self.rankings.get(self.positive_code), share(goal, level)
-        found: dict[str, Any] = {"goal": goal, "level": level, "threshold": None, "precision": None, "recall": None}
+        found: dict[str, Any] = {
+            "goal": goal,
+            "level": level,
+            "threshold": None,
+            "precision": None,
+            "recall": None,
+        }
         if ranking is not None:
             at = ranking.at_recall(level) if precision is None else ranking.at_precision(level)
-            found.update(threshold=_at(ranking.thresholds, at), precision=_at(ranking.precision, at), recall=_at(ranking.recall, at))
+            found.update(
+                threshold=_at(ranking.thresholds, at),
+                precision=_at(ranking.precision, at),
+                recall=_at(ranking.recall, at),
+            )
         return found
 
     @property
@@ -214,9 +254,19 @@ class Evaluation:
 
     def summary(self) -> dict[str, Any]:
         """The headline figures, which a model file keeps."""
-        names = ["rows", "accuracy", "accuracy_interval", "baseline", "macro_f1", "log_loss", "calibration_error"]
+        names = [
+            "rows",
+            "accuracy",
+            "accuracy_interval",
+            "baseline",
+            "macro_f1",
+            "log_loss",
+            "calibration_error",
+        ]
         names += ["protocol", "coverage", *(["precision_at_1", "micro_f1"] if self.multi_label else [])]
-        return {name: getattr(self, name) for name in names} | {"accuracy_interval": list(self.accuracy_interval)}
+        return {name: getattr(self, name) for name in names} | {
+            "accuracy_interval": list(self.accuracy_interval)
+        }
 
     def to_dict(self) -> dict[str, Any]:
         """Every figure, as plain data."""
@@ -224,7 +274,9 @@ class Evaluation:
             "method training_rows training_accuracy standard_error accuracy_632_plus overlap roc_auc average_precision "
             "positive thresholds per_class sweep sweep_whole chosen trials learning_curve shrinking classes"
         )
-        figures = {name: value for name in names.split() if (value := getattr(self, name)) not in (None, [], {})}
+        figures = {
+            name: value for name in names.split() if (value := getattr(self, name)) not in (None, [], {})
+        }
         if self.multi_label:
             figures |= {f"precision_at_{k}": self.precision_at(k) for k in TOP_KS}
         elif len(self.classes) <= _MOST_CONFUSION_CLASSES:
@@ -275,7 +327,9 @@ def find_class(label: Any, classes: list[Any]) -> int:
 
 def positive_class(label: Any, classes: list[Any], multi_label: bool) -> int:
     if len(classes) != 2 or multi_label:
-        raise WordoddsError(f"A positive class is for two classes and one label a row; there are {len(classes):,} classes.")
+        raise WordoddsError(
+            f"A positive class is for two classes and one label a row; there are {len(classes):,} classes."
+        )
     return find_class(label, classes)
 
 

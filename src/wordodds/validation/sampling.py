@@ -4,6 +4,7 @@ The sample is the rows whose texts have the lowest hashes. So it holds every cop
 same however the rows were ordered or cut into batches.
 """
 
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -41,11 +42,15 @@ class Labelled:
 
     def take(self, rows: np.ndarray) -> "Labelled":
         groups = None if self.groups is None else self.groups[rows]
-        return Labelled(self.texts[rows], self.targets.take(rows), self.numbers[rows], self.hashes[rows], groups)
+        return Labelled(
+            self.texts[rows], self.targets.take(rows), self.numbers[rows], self.hashes[rows], groups
+        )
 
     def as_sets(self) -> "Labelled":
         """Rows of one label each, as rows that could have had several."""
-        return replace(self, targets=Targets.of_sets(np.arange(len(self) + 1), self.targets.codes, self.targets.classes))
+        return replace(
+            self, targets=Targets.of_sets(np.arange(len(self) + 1), self.targets.codes, self.targets.classes)
+        )
 
     def renamed(self, places: np.ndarray, classes: int | None = None) -> "Labelled":
         return replace(self, targets=self.targets.renamed(places, classes))
@@ -78,13 +83,15 @@ class Sample:
         elif not self.complete:
             self._parts[-1] = replace(rows, texts=rows.texts.copy())
 
-    def merge(self, other: "Sample", places: np.ndarray) -> None:
-        """Take in another sample, whose class `c` is `places[c]` here."""
-        seen, self.complete = self.seen + other.seen, self.complete and other.complete
-        self._ceiling = min(self._ceiling, other._ceiling)
+    def merged(self, other: "Sample", places: np.ndarray) -> "Sample":
+        """The sample of the rows of both, where the other's class `c` is `places[c]`."""
+        both = copy(self)
+        both._parts, both._ceiling = self._parts.copy(), min(self._ceiling, other._ceiling)
+        both.complete = self.complete and other.complete
         for rows in other._parts:
-            self.add(rows.renamed(places, int(places.max(initial=-1)) + 1))
-        self.seen = seen
+            both.add(rows.renamed(places, int(places.max(initial=-1)) + 1))
+        both.seen = self.seen + other.seen
+        return both
 
     def rows(self) -> Labelled:
         if not self.complete:

@@ -23,14 +23,19 @@ class Stack(NamedTuple):
         return np.einsum("m,mnk->nk", self.shares, parts) + self.offsets
 
 
-def fit_stack(parts: np.ndarray, truth: np.ndarray, for_macro_f1: bool = False, weights: np.ndarray | None = None) -> Stack:
+def fit_stack(
+    parts: np.ndarray, truth: np.ndarray, for_macro_f1: bool = False, weights: np.ndarray | None = None
+) -> Stack:
     """Multinomial logistic regression on the parts' scores (parts by rows by classes), with no negative share."""
     every = -(-parts[0].size // _MOST_SCORES)
     possible = parts[0] > IMPOSSIBLE / 1e10
     rows = np.flatnonzero(possible[np.arange(len(truth)), truth])[::every]
     if len(rows) == 0:
         return Stack(np.eye(len(parts))[0], np.zeros(parts.shape[2]), np.eye(len(parts))[0])
-    possible, weights = possible[rows], np.ones(len(rows)) if weights is None else weights[rows] / weights[rows].mean()
+    possible, weights = (
+        possible[rows],
+        np.ones(len(rows)) if weights is None else weights[rows] / weights[rows].mean(),
+    )
     scores = np.where(possible, parts[:, rows], 0)
     scores = (scores - scores.sum(axis=2, keepdims=True) / possible.sum(axis=1, keepdims=True)) * possible
     spreads = np.maximum(np.sqrt((scores**2).mean(axis=(1, 2))), 1e-9)
@@ -44,10 +49,16 @@ def fit_stack(parts: np.ndarray, truth: np.ndarray, for_macro_f1: bool = False, 
     votes = np.zeros(len(parts))
     votes[used] = found
     stack = Stack(votes / spreads, offsets, votes / votes.sum())
-    return stack._replace(offsets=offsets + _rarity_offsets(stack.blend(parts), truth)) if for_macro_f1 else stack
+    return (
+        stack._replace(offsets=offsets + _rarity_offsets(stack.blend(parts), truth))
+        if for_macro_f1
+        else stack
+    )
 
 
-def _regress(scores: np.ndarray, barred: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _regress(
+    scores: np.ndarray, barred: np.ndarray, truth: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     parts, rows, classes = scores.shape
     extra = classes if classes <= _MOST_OFFSETS else 0
     pull = np.zeros((parts + extra,) * 2)
@@ -68,9 +79,16 @@ def _regress(scores: np.ndarray, barred: np.ndarray, truth: np.ndarray, weights:
         second[:parts, parts:] = weighted.sum(axis=1)[:, :extra]
         second[parts:, :parts] = second[:parts, parts:].T
         curvature = second - np.einsum("in,jn->ij", means * weights, means) + pull
-        return loss + point @ pull @ point / 2, np.einsum("in,n->i", means, weights) - observed + pull @ point, curvature
+        return (
+            loss + point @ pull @ point / 2,
+            np.einsum("in,n->i", means, weights) - observed + pull @ point,
+            curvature,
+        )
 
-    start, low = np.r_[np.full(parts, 2 / parts), np.zeros(extra)], np.r_[np.full(parts, 1e-3), np.full(extra, -np.inf)]
+    start, low = (
+        np.r_[np.full(parts, 2 / parts), np.zeros(extra)],
+        np.r_[np.full(parts, 1e-3), np.full(extra, -np.inf)],
+    )
     point = minimise(measure, start, low, np.full(len(start), np.inf))
     return point[:parts], point[parts:] if extra else np.zeros(classes)
 

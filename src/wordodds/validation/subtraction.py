@@ -31,23 +31,47 @@ class CountTable:
     counts: np.ndarray  # Each term's occurrences and documents, for pruning.
     docs: np.ndarray
     class_docs: np.ndarray
+    other: np.ndarray | None = None  # The values that `table` would have if `binary` were the opposite.
 
     @classmethod
-    def of(cls, cells: Cells, binary: bool, class_docs: np.ndarray) -> "CountTable":
+    def of(cls, cells: Cells, binary: bool, class_docs: np.ndarray, both: bool = False) -> "CountTable":
         """Documents need to have been counted only for `binary`, or to prune by them."""
-        tables = [Rows(cells.starts, cells.classes, part, len(class_docs)) for part in (cells.counts, cells.docs)]
+        tables = [
+            Rows(cells.starts, cells.classes, part, len(class_docs)) for part in (cells.counts, cells.docs)
+        ]
         counts = tables[0].row_totals()
         docs = tables[1].row_totals() if len(cells.docs) else counts
-        return cls(tables[binary], binary, counts, docs, class_docs)
+        return cls(
+            tables[binary], binary, counts, docs, class_docs, tables[not binary].values if both else None
+        )
+
+    def flipped(self) -> "CountTable":
+        assert self.other is not None
+        return replace(
+            self,
+            table=self.table._replace(values=self.other),
+            binary=not self.binary,
+            other=self.table.values,
+        )
 
     def without(self, matrix: Rows, targets: Targets) -> "CountTable":
         """The table less some rows that are in it."""
+        if self.other is not None:
+            mine, theirs = (
+                replace(side, other=None).without(matrix, targets) for side in (self, self.flipped())
+            )
+            return replace(mine, other=theirs.table.values)
         values, totals = self.table.values.copy(), np.stack([self.counts, self.docs], axis=1)
-        rows, class_docs = _rows(matrix, targets, self.binary, self.docs is not self.counts), self.class_docs.copy()
+        rows, class_docs = (
+            _rows(matrix, targets, self.binary, self.docs is not self.counts),
+            self.class_docs.copy(),
+        )
         _subtract_all(rows, self.table.starts, self.table.columns, values, totals, class_docs)
         counts = totals[:, 0].copy()
         docs = counts if self.docs is self.counts else totals[:, 1].copy()
-        return replace(self, table=self.table._replace(values=values), counts=counts, docs=docs, class_docs=class_docs)
+        return replace(
+            self, table=self.table._replace(values=values), counts=counts, docs=docs, class_docs=class_docs
+        )
 
 
 class _Rows(NamedTuple):
@@ -71,7 +95,9 @@ class _Table(NamedTuple):
     class_docs: np.ndarray
     class_totals: np.ndarray
     terms: int
-    tally_starts: np.ndarray  # For Bernoulli: each class's distinct counts, and how many kept terms have each.
+    tally_starts: (
+        np.ndarray
+    )  # For Bernoulli: each class's distinct counts, and how many kept terms have each.
     tallies: np.ndarray
 
 
@@ -91,8 +117,12 @@ class _Room(NamedTuple):
     class_docs: np.ndarray
     touched: np.ndarray
     is_touched: np.ndarray
-    memo: np.ndarray  # For each cell: the two numbers that its excess was last made from, then that by smoothing.
-    absent_memo: np.ndarray  # For each class, whole and reduced: its documents, then its absences by smoothing.
+    memo: (
+        np.ndarray
+    )  # For each cell: the two numbers that its excess was last made from, then that by smoothing.
+    absent_memo: (
+        np.ndarray
+    )  # For each class, whole and reduced: its documents, then its absences by smoothing.
     sums: np.ndarray  # Rows: totals, absences, shared weights and biases, each by smoothing and class.
 
 
@@ -131,7 +161,9 @@ def held_out_scores(
             rest = counted.without(matrix.select(mine, width=matrix.width), targets.take(mine))
             kept = pruning.mask(rest.counts, rest.docs, documents[batch[0]])
             allowed = kept[terms]
-        table = _Table(*some[:3], totals, kept[terms], counted.class_docs, *_summary(counted.table, kept, variant))
+        table = _Table(
+            *some[:3], totals, kept[terms], counted.class_docs, *_summary(counted.table, kept, variant)
+        )
         model = _Model(variant, smoothings, priors, bounds, allowed, int(np.searchsorted(terms, first_char)))
         room = _room(table, len(smoothings))
         for run in even_ranges(offsets_of(work[batch].astype(np.int64)), 1 << 21):
@@ -160,7 +192,10 @@ def _summary(table: Rows, kept: np.ndarray, variant: int) -> tuple[np.ndarray, i
         cells = table.select(np.flatnonzero(kept))
         # As complex numbers, pairs sort by their real part first.
         pairs, repeats = np.unique(cells.columns + 1j * cells.values, return_counts=True)
-        starts, tallies = np.searchsorted(pairs.real, np.arange(table.width + 1)), np.stack([pairs.imag, repeats], 1)
+        starts, tallies = (
+            np.searchsorted(pairs.real, np.arange(table.width + 1)),
+            np.stack([pairs.imag, repeats], 1),
+        )
     return totals, int(np.count_nonzero(kept)), starts, tallies
 
 
@@ -207,14 +242,21 @@ def _subtract(
 
 @kernel
 def _subtract_all(
-    rows: _Rows, starts: np.ndarray, classes: np.ndarray, values: np.ndarray, totals: np.ndarray, class_docs: np.ndarray
+    rows: _Rows,
+    starts: np.ndarray,
+    classes: np.ndarray,
+    values: np.ndarray,
+    totals: np.ndarray,
+    class_docs: np.ndarray,
 ) -> None:
     for row in range(len(rows.classes)):
         _subtract(rows, row, starts, classes, values, totals, class_docs)
 
 
 @kernel
-def _add_kept(starts: np.ndarray, classes: np.ndarray, values: np.ndarray, kept: np.ndarray, totals: np.ndarray) -> None:
+def _add_kept(
+    starts: np.ndarray, classes: np.ndarray, values: np.ndarray, kept: np.ndarray, totals: np.ndarray
+) -> None:
     for term in range(u64(len(kept))):
         for cell in range(u64(starts[term]), u64(starts[term + u64(1)])):
             totals[classes[cell]] += values[cell] * kept[term]
@@ -230,8 +272,13 @@ def _start_sums(table: _Table, model: _Model, room: _Room) -> None:
             if memo[0] != docs:
                 memo[1 + which] = 0.0
                 for at in range(table.tally_starts[label], table.tally_starts[label + 1]):
-                    memo[1 + which] += table.tallies[at, 1] * absence(table.tallies[at, 0], docs, model.smoothings[which])
-            room.sums[0, which, label], room.sums[1, which, label] = table.class_totals[label], memo[1 + which]
+                    memo[1 + which] += table.tallies[at, 1] * absence(
+                        table.tallies[at, 0], docs, model.smoothings[which]
+                    )
+            room.sums[0, which, label], room.sums[1, which, label] = (
+                table.class_totals[label],
+                memo[1 + which],
+            )
         memo[0] = docs
 
 
@@ -241,7 +288,12 @@ def _reweigh(table: _Table, model: _Model, room: _Room, touched: int) -> int:
     terms, bounds, variant = table.terms, model.bounds, model.variant
     for term in room.touched[:touched]:
         count, docs, was = room.totals[term, 0], room.totals[term, 1], table.kept[term]
-        kept = model.allowed[term] and count > 0 and bounds[0] <= count <= bounds[1] and bounds[2] <= docs <= bounds[3]
+        kept = (
+            model.allowed[term]
+            and count > 0
+            and bounds[0] <= count <= bounds[1]
+            and bounds[2] <= docs <= bounds[3]
+        )
         room.kept[term] = kept
         terms += int(kept) - int(was)
         cells, total = range(u64(table.starts[term]), u64(table.starts[term + 1])), 0.0
@@ -293,7 +345,9 @@ def _score_folds(
         for which in range(len(model.smoothings)):
             shared, bias = sums[2, which], sums[3, which]
             k, totals, absent = model.smoothings[which], sums[0, which], sums[1, which]
-            weigh_classes(model.variant, k, terms, totals, absent, room.class_docs, model.priors, shared, bias)
+            weigh_classes(
+                model.variant, k, terms, totals, absent, room.class_docs, model.priors, shared, bias
+            )
         for row in members:
             for which in range(len(model.smoothings)):
                 mine, mass, length = scores[which, row], 0.0, 0.0

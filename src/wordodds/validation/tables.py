@@ -16,7 +16,9 @@ def label_column(classes: list[Any], chosen: np.ndarray, shown: np.ndarray | Non
     if chosen.ndim == 1:
         return names.take(masked_column(chosen, shown))
     offsets = offsets_of(chosen.sum(axis=1)).astype(np.int32)
-    return pa.ListArray.from_arrays(arrow_column(offsets), names.take(arrow_column(np.nonzero(chosen)[1].copy())))
+    return pa.ListArray.from_arrays(
+        arrow_column(offsets), names.take(arrow_column(np.nonzero(chosen)[1].copy()))
+    )
 
 
 def predictions_table(predictions: Predictions, classes: list[Any]) -> pa.RecordBatch:
@@ -29,7 +31,9 @@ def predictions_table(predictions: Predictions, classes: list[Any]) -> pa.Record
         "probability": arrow_column(predictions.confidence),
     }
     if targets.sets is None:
-        known = np.pad(predictions.probabilities, ((0, 0), (0, len(classes) - predictions.probabilities.shape[1])))
+        known = np.pad(
+            predictions.probabilities, ((0, 0), (0, len(classes) - predictions.probabilities.shape[1]))
+        )
         columns["label_probability"] = arrow_column(known[np.arange(len(known)), targets.codes])
     table = pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
     return table.take(arrow_column(np.argsort(predictions.rows.numbers, kind="stable")))
