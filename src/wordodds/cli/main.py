@@ -26,6 +26,8 @@ def main(arguments: list[str]) -> int:
         with reporting(options.quiet):
             set_threads(options.threads)
             set_memory(options.memory)
+            if options.command in ("demo", "train", "evaluate", "inspect"):
+                import_module("wordodds.cli.head_start").arrange(getattr(options, "method", None))
             import_module(f"wordodds.cli.{options.command}").run(options)
             sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has all that it wants.

@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
 
 from wordodds.runtime.kernels import inline
-
-intrinsic: Any = extending.intrinsic  # Its own annotation counts the typing context as an argument.
+from wordodds.runtime.machine import intrinsic
 
 _WIDTHS = (16, 4, 1)
 _FUSE = ("contract",)

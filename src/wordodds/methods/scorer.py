@@ -118,7 +118,7 @@ class Scorer:
                     arrays.append(array)
         kinds = (np.float64, np.int64, np.uint32, np.result_type(np.float32, *parts[_VALUES]))
         flat = [_joined(arrays, kind) for arrays, kind in zip(parts.values(), kinds, strict=True)]
-        return Packed(layout, flat[0], flat[1], flat[2], flat[3], shared, np.require(self.bias, float, "CW"))
+        return Packed(layout, flat[0], flat[1], flat[2], flat[3], shared, np.require(self.bias, float, ["C", "W"]))
 
     @property
     def largest_weight(self) -> float:
@@ -166,7 +166,7 @@ def softmax(scores: np.ndarray) -> np.ndarray:
 
 def _joined(arrays: list[np.ndarray], kind: type | np.dtype) -> np.ndarray:
     whole = arrays[0] if len(arrays) == 1 else np.concatenate([np.empty(0, kind), *arrays])
-    return np.require(whole, kind, "CW")
+    return np.require(whole, kind, ["C", "W"])
 
 
 @inline

@@ -6,8 +6,9 @@ them compile without reference counting, which makes them faster to compile, to 
 
 import hashlib
 import os
+import pickle
 import re
-import tempfile
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -15,21 +16,27 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import caching
+import numpy as np
+from numba.core import caching, serialize
+from numba.core.compiler import CompileResult
 
+from wordodds.runtime.compiling import KernelCompiler, Step, StepCompiler
+from wordodds.runtime.errors import WordoddsError
+from wordodds.runtime.files import atomic_path
 from wordodds.runtime.notes import note
 
 _SOURCES = Path(__file__).parents[2]
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+on_first_miss: list[Callable[[], None]] = []
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile a function that Python calls, on first use, and keep the machine code on disk."""
     if function is None:
         return lambda function: kernel(function, **options)
-    dispatcher = numba.njit(**{**_OPTIONS, **options})(function)
-    if cache_folder() is not None:
-        dispatcher._cache = _Cache(function)
+    dispatcher = numba.njit(pipeline_class=KernelCompiler, **{**_OPTIONS, **options})(function)
+    dispatcher._cache = _Cache(function)
     return dispatcher
 
 
@@ -37,7 +44,8 @@ def step(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile a function that only kernels call."""
     if function is None:
         return lambda function: step(function, **options)
-    return numba.njit(**{**_OPTIONS, "no_cpython_wrapper": True, **options})(function)
+    settings = {**_OPTIONS, "nopython": True, "no_cpython_wrapper": True, **options}
+    return Step(function, {}, settings, StepCompiler)
 
 
 inline = step(forceinline=True)
@@ -49,12 +57,10 @@ def cache_folder() -> Path | None:
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     chosen = os.environ.get("NUMBA_CACHE_DIR")
     for folder in [Path(chosen or home, "wordodds"), Path(__file__).parent / "__pycache__"]:
-        try:
+        with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
-        except OSError:
-            continue
-        return folder
+            if os.access(folder, os.W_OK):
+                return folder
     return None
 
 
@@ -68,43 +74,44 @@ def source_stamp(module: str) -> str:
 
 
 @cache
-def _announce_compiling() -> None:
+def _first_miss() -> None:
     note("Compiling for this machine. It takes some seconds, and only the first time.")
+    for hook in on_first_miss:
+        hook()
 
 
-class _Locator(caching.UserWideCacheLocator):
-    def __init__(self, function: Callable[..., Any], file: str) -> None:
-        super().__init__(function, file)
-        self._stamp = source_stamp(function.__module__)
-        self._cache_path = f"{cache_folder()}/{'checked' if numba.config.BOUNDSCHECK else 'kernels'}"
+class _Cache(caching.NullCache):
+    """A file for each version of a kernel, named by all that it depends on, so processes cannot confuse them.
 
-    def get_source_stamp(self) -> str:
-        return self._stamp
+    Numba's own cache misses changes in other files, and imports the whole compiler to load, which takes 0.2 s.
+    """
 
-    def get_disambiguator(self) -> str:
-        return f"{self._stamp}-{numba.__version__}"
-
-    @classmethod
-    def from_function(cls, function: Callable[..., Any], file: str) -> "_Locator":
-        return cls(function, file)
-
-
-class _CacheImplementation(caching.CompileResultCacheImpl):
-    _locator_classes = (_Locator,)  # type: ignore[assignment]
-
-
-class _Cache(caching.FunctionCache):
-    _impl_class = _CacheImplementation
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba would first import its whole compiler, which takes 0.2 s and which loading does not need.
-        loaded = self._load_overload(signature, context)
-        if loaded is None:
-            _announce_compiling()
-        return loaded
+        try:
+            stored = pickle.loads(self._path(signature, context.codegen()).read_bytes())
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return _first_miss()
+        return CompileResult._rebuild(context, *stored)
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if re.search(r"^declare .*@NRT_", result.library.get_llvm_str(), re.MULTILINE):
-            return  # It needs the runtime that `load_overload` does not start.
-        with suppress(OSError):  # A full disk costs only another compilation.
-            super().save_overload(signature, result)
+            return  # It needs the allocator that loading does not start.
+        with suppress(WordoddsError), atomic_path(self._path(signature, result.codegen)) as path:
+            path.write_bytes(serialize.dumps(result._reduce()))
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        folder, function = cache_folder(), self._function
+        if folder is None:
+            return Path(os.devnull)
+        versions = (
+            numba.__version__,
+            np.__version__,
+            sys.version,
+            numba.config.BOUNDSCHECK,
+            codegen.magic_tuple(),
+        )
+        key = hashlib.sha256(repr((source_stamp(function.__module__), signature, versions)).encode())
+        return folder / f"{function.__name__}-{key.hexdigest()[:24]}.kernel"

@@ -6,9 +6,10 @@ Those that touch an array check its bounds when Numba's own checks are on.
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+intrinsic: Any = extending.intrinsic  # Its own annotation counts the typing context as an argument.
 
 _I8, _I32, _I64, _I128 = (ir.IntType(bits) for bits in (8, 32, 64, 128))
 _BLOCK = ir.VectorType(_I8, 64)

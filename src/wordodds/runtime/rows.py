@@ -27,7 +27,7 @@ class Rows(NamedTuple):
             matrix = _from_scipy(matrix)
         if width is not None and matrix.width != width:
             raise WordoddsError(f"The matrix has {matrix.width:,} columns, but fit was given {width:,}.")
-        return matrix._replace(values=np.require(matrix.values, dtype, "CW"))
+        return matrix._replace(values=np.require(matrix.values, dtype, ["C", "W"]))
 
     @classmethod
     def stack(cls, parts: "list[Rows]") -> "Rows":
@@ -53,7 +53,7 @@ class Rows(NamedTuple):
         self, rows: np.ndarray | None = None, renumber: np.ndarray | None = None, width: int | None = None
     ) -> "Rows":
         """The given rows, with column `c` moved to `renumber[c]`, or dropped where that is -1."""
-        rows = np.arange(self.height) if rows is None else np.require(rows, np.int64, "CW")
+        rows = np.arange(self.height) if rows is None else np.require(rows, np.int64, ["C", "W"])
         renumber = np.arange(self.width, dtype=np.int32) if renumber is None else renumber
         room = int((self.starts[rows + 1] - self.starts[rows]).sum()) + 1
         starts = np.zeros(len(rows) + 1, np.int64)
@@ -88,7 +88,7 @@ class Rows(NamedTuple):
         self, rows: np.ndarray | None = None, weights: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Over the given rows, each column's sum, and the number of rows that have it."""
-        rows = np.arange(self.height) if rows is None else np.require(rows, np.int64, "CW")
+        rows = np.arange(self.height) if rows is None else np.require(rows, np.int64, ["C", "W"])
         totals = np.zeros((self.width, 2))
         _add_columns(
             self.starts, self.columns, self.values, rows, np.empty(0) if weights is None else weights, totals
@@ -122,8 +122,8 @@ def _from_scipy(matrix: Any) -> Rows:
     matrix.check_format(full_check=True)
     if not np.isfinite(matrix.data).all():
         raise WordoddsError("The matrix holds NaN or infinity.")
-    starts = np.require(matrix.indptr, np.int64, "CW")
-    columns = np.require(matrix.indices, np.int32, "CW").view(np.uint32)
+    starts = np.require(matrix.indptr, np.int64, ["C", "W"])
+    columns = np.require(matrix.indices, np.int32, ["C", "W"]).view(np.uint32)
     if not matrix.data.all() or _has_repeats(starts, columns, np.full(matrix.shape[1], -1)):
         matrix = matrix.copy()
         matrix.sum_duplicates()

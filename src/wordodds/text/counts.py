@@ -79,7 +79,7 @@ def cells_of(matrix: Rows, classes: np.ndarray, weights: np.ndarray | None = Non
     order = np.argsort(classes, kind="stable")
     order = order[(classes[order] >= 0) & (weights[order] > 0)]
     state = np.zeros((matrix.width, 2), np.int64)  # For each term: its last class plus one; its cells so far.
-    rows = (matrix.starts, matrix.columns, matrix.values, order, np.require(classes, np.int32, "CW"), weights)
+    rows = (matrix.starts, matrix.columns, matrix.values, order, np.require(classes, np.int32, ["C", "W"]), weights)
     _sum_by_class(*rows, state, Cells.empty(0, 0, True))
     starts = offsets_of(state[:, 1])
     out = Cells(starts, np.empty(starts[-1], np.uint32), np.zeros(starts[-1]), np.zeros(starts[-1]))
