@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 SOURCES = {
     "english": (["rt2k", "rt_s"], 200),
     "short": (["banking77"], 12),
+    "many": (["20ng"], 40),
     "long": (["rt2k"], 40_000),
     "news": (["20ng"], 250),
     "accented": (["de_germeval2018"], 60),
@@ -40,6 +41,12 @@ def generate(corpora: Path, kind: str, megabytes: float, seed: int = 0) -> Itera
             pools.setdefault(f"class{order.index(label)}", []).extend(
                 text.split() if spaced else " ".join(text.split())
             )
+    if kind == "many":  # Each newsgroup is cut into fifty classes.
+        pools = {
+            f"{name}-{part}": pool[part * len(pool) // 50 : (part + 1) * len(pool) // 50]
+            for name, pool in pools.items()
+            for part in range(50)
+        }
     counts = Counter(unit for pool in pools.values() for unit in pool)
     number = {unit: place for place, unit in enumerate(counts)}
     stream = np.array([number[unit] for pool in pools.values() for unit in pool])

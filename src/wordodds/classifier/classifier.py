@@ -124,16 +124,17 @@ class Classifier(Estimator):
 
     def predict(self, texts: Any, *, min_probability: float | None = None) -> np.ndarray:
         """Each text's label, or its list of labels. Below `min_probability`, the label is `None`."""
-        scored, model = self._scored(texts), self.model_
-        chosen = model.calibration.choose(scored)
-        if min_probability is not None:
-            sure = model.calibration.probabilities(scored) >= share("min_probability", min_probability)
-            if chosen.ndim == 1:
-                return np.where(sure.any(axis=1), model.classes.astype(object)[chosen], None)  # type: ignore[call-overload]
-            chosen = sure
-        if chosen.ndim == 1:
-            return model.classes[chosen]
-        return np.fromiter((model.classes[row].tolist() for row in chosen), object, len(chosen))
+        self._require("model_")
+        model = self.model_
+        if min_probability is None:
+            return model.predict(texts)
+        least, scored = share("min_probability", min_probability), model.score(texts)
+        sure = model.calibration.probabilities(scored) >= least
+        if model.multi_label:
+            return model.labels(sure)
+        labels = model.labels(model.calibration.choose(scored)).astype(object)
+        labels[~sure.any(axis=1)] = None
+        return labels
 
     def predict_proba(self, texts: Any, *, calibrated: bool = True) -> np.ndarray:
         """A row for each text and a column for each of `classes_`."""

@@ -74,6 +74,18 @@ class Model:
                 block.add_scores(counts, scored.scores[rows])
         return scored
 
+    def predict(self, texts: Any) -> np.ndarray:
+        """Each text's label, or its list of labels."""
+        if not self.topics and self.calibration.thresholds is None:
+            return self._text_scorer.best(texts, self.classes)
+        return self.labels(self.calibration.choose(self.score(texts)))
+
+    def labels(self, chosen: np.ndarray) -> np.ndarray:
+        """From class numbers, or from a table of which classes apply to each row."""
+        if chosen.ndim == 1:
+            return self.classes[chosen]
+        return np.fromiter((self.classes[row].tolist() for row in chosen), object, len(chosen))
+
     def counts_in(self, tokens: Tokens, own: Vocabulary | None = None) -> Rows:
         """Documents' counts of the model's terms. `own` is their vocabulary, if it is known already."""
         own = own or vocabulary_of(tokens, self.analyzer)

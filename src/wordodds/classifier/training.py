@@ -16,7 +16,7 @@ from wordodds.classifier.shrinking import shrink, shrinking_cost
 from wordodds.corpus.texts import Texts
 from wordodds.runtime.memory import format_size, memory_budget
 from wordodds.runtime.notes import note, plural, warn
-from wordodds.text.counting import TermCounter
+from wordodds.text.counting import TermCounter, warn_of_shortfall, within_budget
 from wordodds.text.counts import TermCounts
 from wordodds.validation.assessment import Assessment
 from wordodds.validation.calibration import Calibration, fit_calibration
@@ -68,6 +68,7 @@ class Trainer:
         self.sample = estimate_sample(grouped) if plan.streams else memory_sample(plan)
         self.class_docs = np.zeros(0)
         self.counts: TermCounts | None = None
+        self._shortfall = 0.0
         self._counter: TermCounter | None = None
 
     def add(self, rows: Labelled) -> None:
@@ -84,7 +85,7 @@ class Trainer:
         """Leave nothing but counts and the sample, which can be sent to another process and merged."""
         self._start_counting()
         assert self._counter is not None
-        self.counts, self._counter = self._counter.finish(), None
+        self.counts, self._shortfall, self._counter = self._counter.finish(), self._counter.shortfall, None
         return self
 
     def merged(self, other: "Trainer", places: np.ndarray) -> "Trainer":
@@ -92,10 +93,9 @@ class Trainer:
         assert self.counts is not None
         assert other.counts is not None
         both = copy(self)
-        both.counts, both.sample = (
-            self.counts + other.counts.with_classes(places),
-            self.sample.merged(other.sample, places),
-        )
+        both.counts, lost = within_budget(self.counts + other.counts.with_classes(places))
+        both.sample = self.sample.merged(other.sample, places)
+        both._shortfall += other._shortfall + lost
         both.class_docs = np.pad(
             self.class_docs, (0, max(0, places.max(initial=-1) + 1 - len(self.class_docs)))
         )
@@ -108,6 +108,7 @@ class Trainer:
         rows, plan, recipe = self.sample.rows().renamed(places), self.plan, self.plan.recipes[0]
         class_docs = np.zeros(len(classes))
         class_docs[places[: len(self.class_docs)]] = self.class_docs
+        warn_of_shortfall(self._shortfall)  # Of counts that were ended elsewhere.
         if self._counter is not None:
             self.end_counting()
         elif self.counts is None and not self.sample.complete:
@@ -238,9 +239,8 @@ def _sweep_table(plan: Plan, data: Dataset, accuracies: np.ndarray) -> list[dict
 def note_traps(data: Dataset) -> None:
     """Say what in the rows would have misled a careless evaluation."""
     if copies := len(data) - len(np.unique(data.labelled.hashes)):
-        note(
-            f"{plural(copies, 'row')} {'is a copy' if copies == 1 else 'are copies'} of another's text. Copies stay in one fold."
-        )
+        are = "is a copy" if copies == 1 else "are copies"
+        note(f"{plural(copies, 'row')} {are} of another's text. Copies stay in one fold.")
     sizes = np.bincount(data.targets.members()[1], minlength=len(data.classes))
     small = [
         f"{label!r} ({plural(size, 'row')})"

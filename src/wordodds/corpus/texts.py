@@ -10,7 +10,7 @@ import numpy as np
 from wordodds.corpus.limits import MOST_TEXT_BYTES
 from wordodds.runtime.errors import WordoddsError, WrongTypeError
 from wordodds.runtime.kernels import inline, kernel
-from wordodds.runtime.machine import bytes_at, copy_bytes, load_word, mix, prefetch, utf8_of_item
+from wordodds.runtime.machine import bytes_at, copy_bytes, load_word, mix, prefetch, utf8_of
 from wordodds.runtime.rows import offsets_of
 from wordodds.runtime.threads import even_ranges, parallel_map
 
@@ -108,9 +108,9 @@ class Texts:
 
 
 def items_of(column: Any, name: str) -> list[Any]:
-    """The items of one column as a new list, with a clear error for what only looks like a column."""
+    """The items of one column as a list, with a clear error for what only looks like a column."""
     if type(column) is list:
-        return column.copy()
+        return column
     if isinstance(column, str | bytes):
         raise WrongTypeError(f"Expected a list of {name}, not a single string. Put it in a list: [value].")
     if isinstance(column, Mapping) or (not isinstance(column, Iterable) and not hasattr(column, "to_pylist")):
@@ -188,14 +188,15 @@ def _spans(address: int, offsets: np.ndarray) -> np.ndarray:
 
 
 def _from_items(items: list[Any]) -> Texts:
-    spans = np.empty((len(items), 2), np.int64)
-    if locate_strings(id(items), spans) >= 0:
-        return Texts(spans, items)
+    # The caller may change its list, so the strings are held here: in an array, which the garbage collector skips.
+    held, spans = np.fromiter(items, object, len(items)), np.empty((len(items), 2), np.int64)
+    if _locate_strings(held.ctypes.data, spans):
+        return Texts(spans, held)
     others = np.flatnonzero(spans[:, 0] == 0)
-    encoded = [_encode(items[row], row) for row in others.tolist()]
+    encoded = [_encode(held[row], row) for row in others.tolist()]
     data = np.frombuffer(b"".join(encoded), np.uint8)
     spans[others] = _spans(data.ctypes.data, offsets_of(np.array([len(raw) for raw in encoded])))
-    return Texts(spans, (items, data))
+    return Texts(spans, (held, data))
 
 
 def _encode(item: object, row: int) -> bytes:
@@ -210,14 +211,21 @@ def _encode(item: object, row: int) -> bytes:
 
 
 @kernel(nogil=False)
-def locate_strings(list_address: int, spans: np.ndarray) -> int:
-    """Fill `spans` from a Python list. Returns the longest size, or -1 if some item is no proper string."""
-    longest, proper = 0, True
+def locate_string(address: int, spans: np.ndarray) -> int:
+    """Fill the first of `spans` from the Python object at an address. Returns its size, or -1 if it is no string."""
+    spans[0, 0], spans[0, 1] = utf8_of(address)
+    return spans[0, 1] if spans[0, 0] else -1
+
+
+@kernel(nogil=False)
+def _locate_strings(objects: int, spans: np.ndarray) -> bool:
+    """Fill `spans` from an array of Python objects. False if some have no UTF-8, and so have address 0."""
+    addresses, proper = bytes_at(objects, 8 * len(spans)), True
     for row in range(len(spans)):
-        address, size = utf8_of_item(list_address, row)
-        spans[row, 0], spans[row, 1] = address, size
-        longest, proper = max(longest, size), proper and address != 0
-    return longest if proper else -1
+        prefetch(bytes_at(np.int64(load_word(addresses, 8 * min(row + 16, len(spans) - 1))), 0), 16)
+        spans[row, 0], spans[row, 1] = utf8_of(np.int64(load_word(addresses, 8 * row)))
+        proper &= spans[row, 0] != 0
+    return proper
 
 
 @kernel

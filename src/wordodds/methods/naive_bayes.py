@@ -6,7 +6,7 @@ the class, k the smoothing and V the number of terms:
 
 multinomial  ln (n + k) / (class total + kV)                       McCallum and Nigam, 1998
 Bernoulli    ln p / (1 - p), p = (n + k) / (class documents + 2k)  the same; Σ ln (1 - p) goes in the bias
-complement   -ln (term total - n + k) / (others' total + kV)       Rennie et al., 2003; less a part common to all classes
+complement   -ln (term total - n + k) / (others' total + kV)       Rennie et al., 2003; less a part that all share
 """
 
 import math
@@ -26,6 +26,7 @@ from wordodds.text.counts import cells_of
 
 u64 = np.uint64
 MULTINOMIAL, BERNOULLI, COMPLEMENT = range(3)
+_SMALL_COUNTS = 256  # Nearly all counts are small whole numbers, whose logarithms are taken once.
 
 
 class NaiveBayes(Method):
@@ -101,9 +102,17 @@ class NaiveBayes(Method):
         weights = np.empty(terms * width if dense else len(table.values))
 
         def weigh(run: tuple[int, int]) -> np.ndarray:
-            sums = np.zeros((2, len(classes)))
+            sums, known = np.zeros((2, len(classes))), np.empty(_SMALL_COUNTS)
             _weigh_cells(
-                *table[:3], *run, self.variant, self.k, class_docs, width if dense else 0, weights, sums
+                *table[:3],
+                *run,
+                self.variant,
+                self.k,
+                class_docs,
+                width if dense else 0,
+                known,
+                weights,
+                sums,
             )
             return sums
 
@@ -205,10 +214,13 @@ def _weigh_cells(
     k: float,
     class_docs: np.ndarray,
     width: int,
+    known: np.ndarray,
     weights: np.ndarray,
     sums: np.ndarray,
 ) -> None:
     """Fill dense weights of this width, or sparse ones if it is 0; and each class's total and `absence`."""
+    for small in range(len(known)):
+        known[small] = excess(MULTINOMIAL, float(small), 0.0, 0.0, k)
     for at in range(u64(first * width), u64(last * width)):
         weights[at] = 0.0
     for term in range(first, last):
@@ -216,8 +228,11 @@ def _weigh_cells(
         for cell in cells:
             total += counts[cell]
         for cell in cells:
-            label = classes[cell]
-            weight = excess(variant, counts[cell], total, class_docs[label], k)
+            label, small = classes[cell], np.int64(min(counts[cell], len(known) - 1))
+            if variant == MULTINOMIAL and small == counts[cell]:
+                weight = known[u64(small)]
+            else:
+                weight = excess(variant, counts[cell], total, class_docs[label], k)
             if width == 0:
                 weights[cell] = weight
             elif width == 1:

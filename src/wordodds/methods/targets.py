@@ -1,7 +1,8 @@
 """Labels from Python as class numbers, and those numbers as what a method learns from."""
 
+from collections import defaultdict
 from collections.abc import Mapping
-from itertools import chain
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -97,13 +98,16 @@ def encode_labels(
     try:
         sets = [_as_set(item) for item in items] if multi else []
         flat = list(chain.from_iterable(sets)) if multi else items
-        distinct = dict.fromkeys(chain([] if known is None else known.tolist(), flat), -1)
+        distinct: dict[Any, int] = defaultdict(count().__next__)  # Numbers each label when it is first met.
+        met = np.fromiter(map(distinct.__getitem__, flat), np.int32, len(flat))
     except TypeError:
         raise WrongTypeError(
             "Give each row one label, or each row a list of labels, but not a mixture."
         ) from None
     present = [
-        label for label in distinct if not is_missing(label) and not (isinstance(label, str) and label == "")
+        label
+        for label in dict.fromkeys(chain([] if known is None else known.tolist(), distinct))
+        if not is_missing(label) and not (isinstance(label, str) and label == "")
     ]
     if len(present) > MOST_CLASSES:
         raise WordoddsError(
@@ -111,8 +115,8 @@ def encode_labels(
             "They may be ids or amounts, or the texts and labels may be swapped."
         )
     classes = sorted_classes(present)
-    distinct.update(zip(classes, range(len(classes)), strict=True))
-    codes = np.fromiter(map(distinct.__getitem__, flat), np.int32, len(flat))
+    places = dict(zip(classes, range(len(classes)), strict=True))
+    codes = np.array([places.get(label, -1) for label in distinct], np.int32)[met]
     if multi:
         targets = Targets.of_sets(
             offsets_of(np.array([len(labels) for labels in sets], np.int64)), codes, len(classes)

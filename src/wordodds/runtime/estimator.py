@@ -46,7 +46,7 @@ class Estimator:
         return nested
 
     def _require(self, attribute: str) -> None:
-        if attribute not in self.__dict__:
+        if not hasattr(self, attribute):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
     def __repr__(self) -> str:

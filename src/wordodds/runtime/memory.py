@@ -2,7 +2,9 @@
 
 import os
 import re
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -22,6 +24,7 @@ _UNITS = {
 }
 
 _chosen: int | None = None
+_local = threading.local()
 
 
 def set_memory(size: int | str | None) -> None:
@@ -35,8 +38,18 @@ def set_memory(size: int | str | None) -> None:
     _chosen = wanted
 
 
+@contextmanager
+def budget_of(size: int) -> Iterator[None]:
+    """Give this thread's work a budget of its own, as when a cluster's worker runs several tasks at once."""
+    before, _local.budget = getattr(_local, "budget", None), size
+    try:
+        yield
+    finally:
+        _local.budget = before
+
+
 def memory_budget() -> int:
-    return _total() // 2 if _chosen is None else _chosen
+    return getattr(_local, "budget", None) or _chosen or _total() // 2
 
 
 def parse_size(name: str, size: object) -> int:

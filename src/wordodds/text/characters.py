@@ -23,7 +23,8 @@ GAP, LETTER, DIGIT, UNDERSCORE, MARK, SYMBOL, EMOJI, FLAG, TONE, UNSPACED, VOWEL
     12
 )
 # Then single bits, and from bit 40 its canonical combining class.
-WHITE, ALPHANUMERIC, INVISIBLE, IGNORED, CASED, UNSTABLE = (1 << bit for bit in (25, 26, 27, 32, 33, 34))
+WHITE, ALPHANUMERIC, INVISIBLE = (1 << bit for bit in (25, 26, 27))
+IGNORED, CASED, UNSTABLE, DECOMPOSES = (1 << bit for bit in (32, 33, 34, 35))
 COMBINING_SHIFT = 40
 
 _NO_SPACES = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Yi}\p{Javanese}\p{Balinese}\p{Line_Break=SA}"
@@ -109,6 +110,7 @@ def _build() -> Characters:
         )
         parts = unicodedata.normalize("NFD", character)
         if parts != character:
+            table[point] |= DECOMPOSES
             pairs += [(point, place, ord(part)) for place, part in enumerate(parts)]
             if unicodedata.is_normalized("NFC", character):
                 pairs.append(

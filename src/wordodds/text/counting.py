@@ -56,23 +56,39 @@ def with_chars(vocabulary: Vocabulary, tokens: Tokens, analyzer: Analyzer) -> Vo
     )
 
 
-class TermCounter:
-    """Adds up the counts of any number of batches.
+def within_budget(table: TermCounts) -> tuple[TermCounts, float]:
+    """A table that has outgrown its share of the budget, less its rarest terms; and the largest count dropped.
 
-    When the table outgrows its share of the budget, the rarest terms are dropped, as in lossy counting (Manku and
-    Motwani, 2002). A term that returns starts from zero, so no count is short by more than `shortfall`.
+    This is lossy counting (Manku and Motwani, 2002). A term that returns starts from zero, so no count is short by
+    more than the sum of those largest counts.
     """
+    if table.nbytes <= _table_room():
+        return table, 0.0
+    totals = table.totals()
+    floor = float(np.quantile(totals, 1 - _table_room() / 2 / table.nbytes, method="lower"))
+    return table.subset(totals > floor), floor
+
+
+def warn_of_shortfall(shortfall: float) -> None:
+    if shortfall:
+        warn(
+            "The terms did not fit the memory budget, so the rarest were dropped on the way. No count is short "
+            f"by more than {shortfall:,.0f}. A larger memory budget keeps them all."
+        )
+
+
+def _table_room() -> int:
+    """Adding two tables, or making a model of one, takes several times its size."""
+    return memory_budget() // 7
+
+
+class TermCounter:
+    """Adds up the counts of any number of batches. `shortfall` is the most that any count lost to the budget."""
 
     def __init__(self, analyzer: Analyzer, with_docs: bool) -> None:
         self.analyzer, self.with_docs, self.shortfall = analyzer, with_docs, 0.0
-        budget = memory_budget()
-        self._table_room = (
-            budget // 7
-        )  # Adding two tables, or making a model of one, takes several times its size.
-        cost = 30 * analyzer.ngrams + (
-            300 if analyzer.char_ngrams else 0
-        )  # Bytes at work for a byte of text.
-        self._block = max(min(budget // cost, 1 << 28 if analyzer.ngrams > 1 else 1 << 29), 1 << 16)
+        cost = 30 * analyzer.ngrams + 300 * bool(analyzer.char_ngrams)  # Bytes at work for a byte of text.
+        self._block = max(min(memory_budget() // cost, 1 << 28 if analyzer.ngrams > 1 else 1 << 29), 1 << 16)
         self._tables: list[TermCounts] = []
         self._waiting: list[tuple[Texts, np.ndarray, np.ndarray | None]] = []
         self._words: WordCounter | None = None
@@ -97,11 +113,7 @@ class TermCounter:
         self._end_block()
         while len(self._tables) > 1:
             self._tables.append(self._tables.pop() + self._tables.pop())
-        if self.shortfall:
-            warn(
-                f"The terms did not fit the memory budget, so the rarest were dropped on the way. No count is short "
-                f"by more than {self.shortfall:,.0f}. A larger memory budget keeps them all."
-            )
+        warn_of_shortfall(self.shortfall)
         return self._tables.pop() if self._tables else count_stream(self.analyzer.read(Texts.of([])), 1)
 
     def _end_block(self) -> None:
@@ -115,12 +127,11 @@ class TermCounter:
         while len(tables) > 1 and (tables[-2].nbytes < 2 * tables[-1].nbytes or self._crowded()):
             tables.append(tables.pop() + tables.pop())
         if self._crowded():
-            totals = tables[0].totals()
-            floor = float(np.quantile(totals, 1 - self._table_room / 2 / tables[0].nbytes, method="lower"))
-            tables[0], self.shortfall = tables[0].subset(totals > floor), self.shortfall + floor
+            tables[0], lost = within_budget(tables[0])
+            self.shortfall += lost
 
     def _crowded(self) -> bool:
-        return sum(table.nbytes for table in self._tables) > self._table_room
+        return sum(table.nbytes for table in self._tables) > _table_room()
 
     def _count_waiting(self) -> TermCounts:
         texts, labels, weights = zip(*self._waiting, strict=True)

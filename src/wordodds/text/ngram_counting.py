@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordodds.runtime.kernels import kernel
-from wordodds.runtime.machine import mix
+from wordodds.runtime.machine import mix, prefetch
 from wordodds.runtime.rows import offsets_of
 from wordodds.runtime.threads import even_ranges, parallel_map
 from wordodds.text.hashing import expect_pair, pair_key, pair_slot, pair_table, table_shape
@@ -158,6 +158,7 @@ def _deal(
                 item, recent[place] = item << 1 | (recent[place] == key), key
             bucket = u64(prefix >> prefix_bits)
             items[u64(cursors[bucket])] = item
+            prefetch(items, cursors[bucket] + 16)
             cursors[bucket] += 1
 
 

@@ -3,7 +3,16 @@
 import numpy as np
 
 from wordodds.runtime.kernels import inline, step
-from wordodds.text.characters import COMBINING_SHIFT, COMPOSING, POINT, POINT_BITS, Characters, properties_of
+from wordodds.text.characters import (
+    COMBINING_SHIFT,
+    COMPOSING,
+    DECOMPOSES,
+    POINT,
+    POINT_BITS,
+    UNSTABLE,
+    Characters,
+    properties_of,
+)
 
 u64 = np.uint64
 REPLACEMENT = 0xFFFD
@@ -65,7 +74,7 @@ def compose(characters: Characters, points: np.ndarray, count: int, spare: np.nd
     for index in range(count):
         point = np.int64(points[index])
         for place in range(4):
-            part = _paired(characters, point, place) if 0xC0 <= point < COMPOSING else 0
+            part = _paired(characters, point, place) if properties_of(characters, point) & DECOMPOSES else 0
             if part == 0 and place > 0:
                 break
             part = part if part else point
@@ -82,8 +91,9 @@ def compose(characters: Characters, points: np.ndarray, count: int, spare: np.nd
     count, starter, last_order = 0, -1, 0
     for index in range(size):
         point = np.int64(spare[index])
-        order = properties_of(characters, point) >> COMBINING_SHIFT
-        if starter >= 0 and (starter == count - 1 or last_order < order):
+        facts = properties_of(characters, point)
+        order = facts >> COMBINING_SHIFT
+        if facts & UNSTABLE and starter >= 0 and (starter == count - 1 or last_order < order):
             whole = _paired(characters, points[starter] + COMPOSING, point)
             if whole:
                 points[starter] = whole

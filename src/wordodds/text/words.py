@@ -43,7 +43,7 @@ class Words(NamedTuple):
         heads = np.empty(self.size, u64)
         _read_heads(self, heads)
         order = np.argsort(heads)
-        _sort_ties(self, heads[order], order, np.empty_like(order))
+        _sort_ties(self, heads[order], order, heads, np.empty_like(order))
         places = np.empty(self.size, np.int32)
         places[order] = np.arange(self.size, dtype=np.int32)
         return self.take(order), places
@@ -117,26 +117,34 @@ def _read_heads(words: Words, heads: np.ndarray) -> None:
 
 
 @kernel
-def _sort_ties(words: Words, heads: np.ndarray, order: np.ndarray, spare: np.ndarray) -> None:
-    """Merge sort each run of words that share their first eight bytes."""
+def _sort_ties(
+    words: Words, heads: np.ndarray, order: np.ndarray, spare_heads: np.ndarray, spare: np.ndarray
+) -> None:
+    """Merge sort each run of words that share their first eight bytes, by their next eight and then by the rest."""
     first = 0
     for end in range(1, len(order) + 1):
         if end < len(order) and heads[end] == heads[first]:
             continue
+        for at in range(first, end if end - first > 1 else first):
+            stop = words.offsets[order[at] + 1]
+            heads[at] = _head(words.data, min(words.offsets[order[at]] + 8, stop), stop)
         width = 1
         while width < end - first:
             for low in range(first, end - width, 2 * width):
-                middle, high = low + width, min(low + 2 * width, end)
-                left, right = low, middle
-                for at in range(low, high):
-                    if right == high or (
-                        left < middle and _compare(words, order[left], words, order[right]) <= 0
-                    ):
-                        spare[at], left = order[left], left + 1
+                middle, high = u64(low + width), u64(min(low + 2 * width, end))
+                left, right = u64(low), middle
+                for at in range(u64(low), high):
+                    if left == middle or right == high:
+                        from_left = right == high
+                    elif heads[left] != heads[right]:
+                        from_left = heads[left] < heads[right]
                     else:
-                        spare[at], right = order[right], right + 1
-                for at in range(low, high):
-                    order[at] = spare[at]
+                        from_left = _compare(words, order[left], words, order[right]) <= 0
+                    taken = left if from_left else right
+                    spare[at], spare_heads[at] = order[taken], heads[taken]
+                    left, right = left + u64(from_left), right + u64(not from_left)
+                for at in range(u64(low), high):
+                    order[at], heads[at] = spare[at], spare_heads[at]
             width *= 2
         first = end
 
