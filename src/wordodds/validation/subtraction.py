@@ -3,7 +3,6 @@
 The scores are exactly those of a model trained on the other rows, vocabulary and pruning included.
 """
 
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,96 +12,30 @@ from wordodds.methods.scorer import Scored
 from wordodds.methods.targets import Targets
 from wordodds.runtime.kernels import inline, kernel, step
 from wordodds.runtime.rows import Rows, offsets_of, renumbering
-from wordodds.runtime.threads import check_stopped, even_ranges, parallel_map
-from wordodds.text.ngram_counting import Cells
+from wordodds.runtime.threads import check_stopped, even_ranges, parallel_map, thread_count
 from wordodds.text.pruning import Pruning
+from wordodds.validation.count_table import CountTable, Documents, Remainder, subtract
 from wordodds.validation.splits import NEVER
 
 u64 = np.uint64
-_NOTHING = 1e-9  # What is left of a weighted count after all its rows are subtracted.
+_MEMO_SLOTS = 1 << 13
+_WORK_PER_CALL = 1 << 21  # Ctrl-C waits for a kernel to return.
 
 
-@dataclass(frozen=True, eq=False)
-class CountTable:
-    """All that naive Bayes knows of some rows."""
+class _Summary(NamedTuple):
+    """What the kept terms of the whole table add up to."""
 
-    table: Rows  # Terms by classes.
-    binary: bool  # Whether it counts documents, not occurrences.
-    counts: np.ndarray  # Each term's occurrences and documents, for pruning.
-    docs: np.ndarray
-    class_docs: np.ndarray
-    other: np.ndarray | None = None  # The values that `table` would have if `binary` were the opposite.
-
-    @classmethod
-    def of(cls, cells: Cells, binary: bool, class_docs: np.ndarray, both: bool = False) -> "CountTable":
-        """Documents need to have been counted only for `binary`, or to prune by them."""
-        tables = [
-            Rows(cells.starts, cells.classes, part, len(class_docs)) for part in (cells.counts, cells.docs)
-        ]
-        counts = tables[0].row_totals()
-        docs = tables[1].row_totals() if len(cells.docs) else counts
-        return cls(
-            tables[binary], binary, counts, docs, class_docs, tables[not binary].values if both else None
-        )
-
-    def flipped(self) -> "CountTable":
-        assert self.other is not None
-        return replace(
-            self,
-            table=self.table._replace(values=self.other),
-            binary=not self.binary,
-            other=self.table.values,
-        )
-
-    def without(self, matrix: Rows, targets: Targets) -> "CountTable":
-        """The table less some rows that are in it."""
-        if self.other is not None:
-            mine, theirs = (
-                replace(side, other=None).without(matrix, targets) for side in (self, self.flipped())
-            )
-            return replace(mine, other=theirs.table.values)
-        values, totals = self.table.values.copy(), np.stack([self.counts, self.docs], axis=1)
-        rows, class_docs = (
-            _rows(matrix, targets, self.binary, self.docs is not self.counts),
-            self.class_docs.copy(),
-        )
-        _subtract_all(rows, self.table.starts, self.table.columns, values, totals, class_docs)
-        counts = totals[:, 0].copy()
-        docs = counts if self.docs is self.counts else totals[:, 1].copy()
-        return replace(
-            self, table=self.table._replace(values=values), counts=counts, docs=docs, class_docs=class_docs
-        )
-
-
-class _Rows(NamedTuple):
-    starts: np.ndarray
-    columns: np.ndarray
-    counts: np.ndarray
-    classes: np.ndarray
-    weights: np.ndarray
-    binary: bool
-    with_docs: bool
-
-
-class _Table(NamedTuple):
-    """The terms that the rows have, and a summary of the whole."""
-
-    starts: np.ndarray
-    classes: np.ndarray
-    values: np.ndarray
-    totals: np.ndarray  # Each term's occurrences and documents.
     kept: np.ndarray
-    class_docs: np.ndarray
-    class_totals: np.ndarray
     terms: int
-    tally_starts: (
-        np.ndarray
-    )  # For Bernoulli: each class's distinct counts, and how many kept terms have each.
+    class_totals: np.ndarray
+    # For Bernoulli: each class's distinct counts, and how many kept terms have each.
+    tally_starts: np.ndarray
     tallies: np.ndarray
 
 
 class _Model(NamedTuple):
     variant: int
+    binary: bool
     smoothings: np.ndarray
     priors: np.ndarray
     bounds: np.ndarray
@@ -111,19 +44,19 @@ class _Model(NamedTuple):
 
 
 class _Room(NamedTuple):
-    values: np.ndarray  # These four are the table less the current fold.
-    totals: np.ndarray
-    kept: np.ndarray
-    class_docs: np.ndarray
+    """The model without the current fold, as far as the fold's own terms need it."""
+
     touched: np.ndarray
     is_touched: np.ndarray
-    memo: (
-        np.ndarray
-    )  # For each cell: the two numbers that its excess was last made from, then that by smoothing.
-    absent_memo: (
-        np.ndarray
-    )  # For each class, whole and reduced: its documents, then its absences by smoothing.
-    sums: np.ndarray  # Rows: totals, absences, shared weights and biases, each by smoothing and class.
+    kept: np.ndarray
+    weights: np.ndarray  # Each cell's excess, by smoothing.
+    class_totals: np.ndarray
+    sums: np.ndarray  # Absences, shared weights and biases, each by smoothing and class.
+    row: np.ndarray  # One row's sums of excesses, by class and smoothing.
+    # Most counts are small and recur, so their logarithms are remembered. A slot has a count, the other number that
+    # its excess depends on, and then its excess and its absence by smoothing.
+    memo: np.ndarray
+    absent_memo: np.ndarray  # For each class, whole and reduced: its documents, then absences by smoothing.
 
 
 def held_out_scores(
@@ -139,118 +72,92 @@ def held_out_scores(
 ) -> list[Scored]:
     """For each smoothing, the scores of the rows that have a fold. All the rows must be in the table."""
     scored = np.flatnonzero(folds != NEVER)
-    used = np.zeros(matrix.width, bool)
-    used[matrix.columns] = True
-    terms = np.flatnonzero(used)
-    local = matrix.select(scored, renumbering(used), len(terms))
-    rows = _rows(local, targets.take(scored), counted.binary, counted.docs is not counted.counts)
-    some, totals = counted.table.select(terms), np.stack([counted.counts[terms], counted.docs[terms]], axis=1)
+    terms, local = _own_terms(matrix, scored)
+    rows, whole = counted.documents(local, targets.take(scored)), _part(counted, terms)
     _, fold_of, sizes = np.unique(folds[scored], return_inverse=True, return_counts=True)
     order, edges = np.argsort(fold_of, kind="stable"), offsets_of(sizes)
     documents = counted.class_docs.sum() - np.bincount(fold_of, rows.weights)
-    scores = np.empty((len(smoothings), len(scored), targets.classes))
-    lengths, work = np.empty(len(scored)), np.bincount(fold_of, np.diff(local.starts) + targets.classes)
+    scores, lengths = np.empty((len(smoothings), len(scored), targets.classes)), np.empty(len(scored))
+    words = int(np.searchsorted(terms, first_char))
+    work = np.bincount(fold_of, np.diff(local.starts) + targets.classes).astype(np.int64)
 
     def score(batch: np.ndarray) -> None:
         """Score folds that have the same bounds."""
-        bounds = pruning.bounds(documents[batch[0]])
-        allowed = np.ones(len(terms), bool)
-        kept = replace(pruning, max_terms=None).mask(counted.counts, counted.docs, documents[batch[0]])
-        if pruning.max_terms is not None:  # Any term can gain a place when another loses counts.
+        bounds, allowed = pruning.bounds(documents[batch[0]]), np.ones(len(terms), bool)
+        if pruning.max_terms is None:
+            kept = pruning.mask(counted.counts, counted.docs, documents[batch[0]])
+        else:  # Any term can gain a place when another loses counts.
             mine = scored[order[edges[batch[0]] : edges[batch[0] + 1]]]
-            rest = counted.without(matrix.select(mine, width=matrix.width), targets.take(mine))
-            kept = pruning.mask(rest.counts, rest.docs, documents[batch[0]])
+            others = counted.without(matrix.select(mine, width=matrix.width), targets.take(mine))
+            kept = pruning.mask(others.counts, others.docs, documents[batch[0]])
             allowed = kept[terms]
-        table = _Table(
-            *some[:3], totals, kept[terms], counted.class_docs, *_summary(counted.table, kept, variant)
-        )
-        model = _Model(variant, smoothings, priors, bounds, allowed, int(np.searchsorted(terms, first_char)))
-        room = _room(table, len(smoothings))
-        for run in even_ranges(offsets_of(work[batch].astype(np.int64)), 1 << 21):
+        summary = _summary(counted.table, kept, variant)._replace(kept=kept[terms])
+        model = _Model(variant, counted.binary, smoothings, priors, bounds, allowed, words)
+        rest, room = Remainder(*whole[:2], *map(np.copy, whole[2:])), _room(whole, len(smoothings))
+        for run in even_ranges(offsets_of(work[batch]), _WORK_PER_CALL):
             check_stopped()
-            _score_folds(rows, order, edges, batch[slice(*run)], table, model, room, scores, lengths)
+            some = batch[slice(*run)]
+            _score_folds(rows, order, edges, some, whole, summary, model, rest, room, scores, lengths)
 
     by_share = pruning.min_doc_share is not None or pruning.max_doc_share is not None
     kinds = np.arange(len(sizes)) if pruning.max_terms is not None else documents * by_share
     batches = [np.flatnonzero(kinds == kind) for kind in np.unique(kinds)]
     if len(batches) == 1 and work.sum() > max(100_000, matrix.width):
-        batches = np.array_split(batches[0], min(len(sizes), 4 if work.sum() > 4e6 else 2))
+        batches = np.array_split(batches[0], min(len(sizes), thread_count()))
     parallel_map(score, batches)
     return [Scored(mine, lengths) for mine in scores]
 
 
-def _rows(matrix: Rows, targets: Targets, binary: bool, with_docs: bool) -> _Rows:
-    weights = np.ones(matrix.height) if targets.weights is None else targets.weights
-    return _Rows(*matrix[:3], targets.codes, weights, binary, with_docs)
+def _own_terms(matrix: Rows, rows: np.ndarray) -> tuple[np.ndarray, Rows]:
+    """Some rows, and the terms that their columns stand for: only their own, if that saves much."""
+    if len(rows) < matrix.height:
+        matrix = matrix.select(rows, width=matrix.width)
+    if len(matrix.columns) > 4 * matrix.width:
+        return np.arange(matrix.width), matrix
+    used = np.zeros(matrix.width, bool)
+    used[matrix.columns] = True
+    terms = np.flatnonzero(used)
+    return terms, matrix.select(None, renumbering(used), len(terms))
 
 
-def _summary(table: Rows, kept: np.ndarray, variant: int) -> tuple[np.ndarray, int, np.ndarray, np.ndarray]:
+def _part(counted: CountTable, terms: np.ndarray) -> Remainder:
+    """Some terms of a table. One that is half full is filled with zeros, so that every loop has the same length."""
+    table = counted.table if len(terms) == counted.table.height else counted.table.select(terms)
+    if (size := table.height * table.width) <= 2 * len(table.values) + table.height:
+        values = np.zeros(size)
+        values[table.owners() * table.width + table.columns] = table.values
+        classes = np.tile(np.arange(table.width, dtype=np.uint32), table.height)
+        table = Rows(np.arange(0, size + 1, table.width), classes, values, table.width)
+    totals = np.stack([counted.counts[terms], counted.docs[terms]], axis=1)
+    return Remainder(*table[:3], totals, counted.class_docs)
+
+
+def _summary(table: Rows, kept: np.ndarray, variant: int) -> _Summary:
     totals = np.zeros(table.width)
     _add_kept(*table[:3], kept, totals)
     starts, tallies = np.zeros(table.width + 1, np.int64), np.empty((0, 2))
     if variant == BERNOULLI:
         cells = table.select(np.flatnonzero(kept))
-        # As complex numbers, pairs sort by their real part first.
-        pairs, repeats = np.unique(cells.columns + 1j * cells.values, return_counts=True)
-        starts, tallies = (
-            np.searchsorted(pairs.real, np.arange(table.width + 1)),
-            np.stack([pairs.imag, repeats], 1),
-        )
-    return totals, int(np.count_nonzero(kept)), starts, tallies
+        counts, ranks = np.unique(cells.values), cells.columns.astype(np.int64)
+        pairs, repeats = np.unique(ranks * len(counts) + counts.searchsorted(cells.values), return_counts=True)
+        starts = np.searchsorted(pairs, np.arange(table.width + 1) * len(counts))
+        tallies = np.stack([counts[pairs % max(len(counts), 1)], repeats], axis=1)
+    return _Summary(kept, int(np.count_nonzero(kept)), totals, starts, tallies)
 
 
-def _room(table: _Table, smoothings: int) -> _Room:
-    classes, terms = len(table.class_docs), len(table.kept)
+def _room(table: Remainder, smoothings: int) -> _Room:
+    classes, terms = len(table.class_docs), len(table.totals)
     return _Room(
-        *(array.copy() for array in (table.values, table.totals, table.kept, table.class_docs)),
-        np.empty(terms + 1, np.uint32),
-        np.zeros(terms, bool),
-        np.zeros((len(table.values), 2 + smoothings)),
-        np.full((classes, 2, 1 + smoothings), -1.0),
-        np.empty((4, smoothings, classes)),
+        touched=np.empty(terms + 1, np.uint32),
+        is_touched=np.zeros(terms, bool),
+        kept=np.empty(terms, bool),
+        weights=np.empty(len(table.values) * smoothings),
+        class_totals=np.empty(classes),
+        sums=np.empty((3, smoothings, classes)),
+        row=np.empty(classes * smoothings),
+        memo=np.full((_MEMO_SLOTS, 2 + 2 * smoothings), -1.0),
+        absent_memo=np.full((classes, 2, 1 + smoothings), -1.0),
     )
-
-
-@inline
-def _less(value: float, amount: float) -> float:
-    return value - amount if value - amount > _NOTHING * amount else 0.0
-
-
-@step
-def _subtract(
-    rows: _Rows,
-    row: int,
-    starts: np.ndarray,
-    classes: np.ndarray,
-    values: np.ndarray,
-    totals: np.ndarray,
-    class_docs: np.ndarray,
-) -> None:
-    label, weight = rows.classes[row], rows.weights[row]
-    class_docs[label] = _less(class_docs[label], weight)
-    for at in range(u64(rows.starts[row]), u64(rows.starts[row + 1])):
-        term, count = rows.columns[at], weight * rows.counts[at]
-        cell, cells = starts[term], starts[term + 1] - starts[term]
-        while cells > 1:
-            half = cells >> 1
-            cell, cells = cell + half * (classes[u64(cell + half)] <= label), cells - half
-        if cells:
-            values[u64(cell)] = _less(values[u64(cell)], weight if rows.binary else count)
-        totals[term, 0] = _less(totals[term, 0], count)
-        totals[term, 1] = _less(totals[term, 1], weight if rows.with_docs else count)
-
-
-@kernel
-def _subtract_all(
-    rows: _Rows,
-    starts: np.ndarray,
-    classes: np.ndarray,
-    values: np.ndarray,
-    totals: np.ndarray,
-    class_docs: np.ndarray,
-) -> None:
-    for row in range(len(rows.classes)):
-        _subtract(rows, row, starts, classes, values, totals, class_docs)
 
 
 @kernel
@@ -263,111 +170,133 @@ def _add_kept(
 
 
 @step
-def _start_sums(table: _Table, model: _Model, room: _Room) -> None:
+def _start_sums(whole: Remainder, summary: _Summary, model: _Model, rest: Remainder, room: _Room) -> None:
     """Each class's total and absences as if no term had changed."""
-    for label in range(len(table.class_docs)):
-        docs = room.class_docs[label]
-        memo = room.absent_memo[label, int(docs != table.class_docs[label])]
-        for which in range(len(model.smoothings)):
+    for label in range(len(rest.class_docs)):
+        docs = rest.class_docs[label]
+        memo = room.absent_memo[label, int(docs != whole.class_docs[label])]
+        for which, k in enumerate(model.smoothings):
             if memo[0] != docs:
                 memo[1 + which] = 0.0
-                for at in range(table.tally_starts[label], table.tally_starts[label + 1]):
-                    memo[1 + which] += table.tallies[at, 1] * absence(
-                        table.tallies[at, 0], docs, model.smoothings[which]
-                    )
-            room.sums[0, which, label], room.sums[1, which, label] = (
-                table.class_totals[label],
-                memo[1 + which],
-            )
-        memo[0] = docs
+                for at in range(summary.tally_starts[label], summary.tally_starts[label + 1]):
+                    memo[1 + which] += summary.tallies[at, 1] * absence(summary.tallies[at, 0], docs, k)
+            room.sums[0, which, label] = memo[1 + which]
+        memo[0], room.class_totals[label] = docs, summary.class_totals[label]
 
 
 @step
-def _reweigh(table: _Table, model: _Model, room: _Room, touched: int) -> int:
-    """Bring the sums and the weights of the touched terms up to date. Returns the number of kept terms."""
-    terms, bounds, variant = table.terms, model.bounds, model.variant
+def _remember(model: _Model, slot: np.ndarray, count: float, other: float) -> None:
+    slot[0], slot[1] = count, other
+    for which, k in enumerate(model.smoothings):
+        slot[2 + 2 * which] = excess(model.variant, count, other, other, k)
+        slot[3 + 2 * which] = absence(count, other, k) if model.variant == BERNOULLI else 0.0
+
+
+@inline
+def _recall(model: _Model, memo: np.ndarray, count: float, other: float) -> int:
+    slot = u64(np.int64(min(count + 97 * other, 1e18)) & (_MEMO_SLOTS - 1))
+    if (memo[slot, 0] != count) | (memo[slot, 1] != other):
+        _remember(model, memo[slot], count, other)
+    return slot  # type: ignore[return-value]
+
+
+@step
+def _reweigh(
+    whole: Remainder, summary: _Summary, model: _Model, rest: Remainder, room: _Room, touched: int
+) -> int:
+    """Weigh the touched terms, correct the sums for them and put their counts back. Returns the kept terms."""
+    terms, variant, smoothings, memo = summary.terms, model.variant, u64(len(model.smoothings)), room.memo
+    least, most, least_docs, most_docs = model.bounds[0], model.bounds[1], model.bounds[2], model.bounds[3]
     for term in room.touched[:touched]:
-        count, docs, was = room.totals[term, 0], room.totals[term, 1], table.kept[term]
-        kept = (
-            model.allowed[term]
-            and count > 0
-            and bounds[0] <= count <= bounds[1]
-            and bounds[2] <= docs <= bounds[3]
-        )
-        room.kept[term] = kept
+        count, docs, was = rest.totals[term, 0], rest.totals[term, 1], summary.kept[term]
+        kept = model.allowed[term] & (count > 0) & (count >= least) & (count <= most)
+        kept &= (docs >= least_docs) & (docs <= most_docs)
+        room.kept[term], room.is_touched[term] = kept, False
         terms += int(kept) - int(was)
-        cells, total = range(u64(table.starts[term]), u64(table.starts[term + 1])), 0.0
-        for cell in cells:
-            total += room.values[cell]
-        for cell in cells:
-            label, now, before = table.classes[cell], room.values[cell] * kept, table.values[cell] * was
-            class_docs = room.class_docs[label]
-            other = total if variant == COMPLEMENT else class_docs if variant == BERNOULLI else 1.0
-            stale = kept and (room.memo[cell, 0] != now or room.memo[cell, 1] != other)
-            if not (stale or now != before):
-                continue
-            for which in range(len(model.smoothings)):
-                k = model.smoothings[which]
-                room.sums[0, which, label] += now - before
-                if variant == BERNOULLI and now != before:
-                    room.sums[1, which, label] += absence(now, class_docs, k) - absence(before, class_docs, k)
-                if stale:
-                    room.memo[cell, 2 + which] = excess(variant, now, total, class_docs, k)
-            if stale:
-                room.memo[cell, 0], room.memo[cell, 1] = now, other
+        rest.totals[term, 0], rest.totals[term, 1] = whole.totals[term, 0], whole.totals[term, 1]
+        other = 0.0 if variant != COMPLEMENT else docs if model.binary else count
+        for cell in range(u64(whole.starts[term]), u64(whole.starts[u64(term + 1)])):
+            label, now, before = whole.classes[cell], rest.values[cell] * kept, whole.values[cell] * was
+            rest.values[cell] = whole.values[cell]
+            room.class_totals[label] += now - before
+            if variant == BERNOULLI:
+                other = rest.class_docs[label]
+                if now != before:
+                    for value, sign in ((now, 1.0), (before, -1.0)):
+                        slot = _recall(model, memo, value, other)
+                        for which in range(len(model.smoothings)):
+                            room.sums[0, which, label] += sign * memo[slot, 3 + 2 * which]
+            slot = _recall(model, memo, now, other)
+            for lane in range(smoothings):
+                room.weights[cell * smoothings + lane] = memo[slot, u64(2) + u64(2) * lane]
     return terms
+
+
+@step
+def _add_row(rows: Documents, row: int, table: Remainder, model: _Model, room: _Room) -> tuple[float, float]:
+    """Sum a row's excesses into `room.row`. Returns the sum of its features, and its length."""
+    smoothings, sums, mass, length = u64(len(model.smoothings)), room.row, 0.0, 0.0
+    for lane in range(len(sums)):
+        sums[lane] = 0.0
+    for at in range(u64(rows.starts[row]), u64(rows.starts[row + 1])):
+        term = rows.columns[at]
+        count = np.float64(rows.counts[at]) * room.kept[term]
+        feature = min(count, 1.0) if rows.binary else count
+        mass, length = mass + feature, length + count * (term < model.first_char)
+        first, last = u64(table.starts[term]), u64(table.starts[u64(term + 1)])
+        if last - first == u64(len(table.class_docs)):
+            for place in range(u64(len(sums))):
+                sums[place] += feature * room.weights[first * smoothings + place]
+        else:
+            for which in range(smoothings):
+                for cell in range(first, last):
+                    sums[table.classes[cell] * smoothings + which] += (
+                        feature * room.weights[cell * smoothings + which]
+                    )
+    return mass, length
 
 
 @kernel
 def _score_folds(
-    rows: _Rows,
+    rows: Documents,
     order: np.ndarray,
     edges: np.ndarray,
     folds: np.ndarray,
-    table: _Table,
+    whole: Remainder,
+    summary: _Summary,
     model: _Model,
+    rest: Remainder,
     room: _Room,
     scores: np.ndarray,
     lengths: np.ndarray,
 ) -> None:
-    sums = room.sums
+    absent, shared, bias = room.sums[0], room.sums[1], room.sums[2]
     for fold in folds:
         members, touched = order[edges[fold] : edges[fold + 1]], 0
         for row in members:
-            _subtract(rows, row, table.starts, table.classes, room.values, room.totals, room.class_docs)
+            subtract(rows, row, rest)
             for term in rows.columns[rows.starts[row] : rows.starts[row + 1]]:
                 room.touched[u64(touched)] = term
                 touched += not room.is_touched[term]
                 room.is_touched[term] = True
-        _start_sums(table, model, room)
-        terms = _reweigh(table, model, room, touched)
-
-        for which in range(len(model.smoothings)):
-            shared, bias = sums[2, which], sums[3, which]
-            k, totals, absent = model.smoothings[which], sums[0, which], sums[1, which]
+        _start_sums(whole, summary, model, rest, room)
+        terms = _reweigh(whole, summary, model, rest, room, touched)
+        for which, k in enumerate(model.smoothings):
             weigh_classes(
-                model.variant, k, terms, totals, absent, room.class_docs, model.priors, shared, bias
+                model.variant,
+                k,
+                terms,
+                room.class_totals,
+                absent[which],
+                rest.class_docs,
+                model.priors,
+                shared[which],
+                bias[which],
             )
         for row in members:
-            for which in range(len(model.smoothings)):
-                mine, mass, length = scores[which, row], 0.0, 0.0
-                for label in range(len(mine)):
-                    mine[label] = 0.0
-                for at in range(u64(rows.starts[row]), u64(rows.starts[row + 1])):
-                    term = rows.columns[at]
-                    count = rows.counts[at] * room.kept[term]
-                    feature = min(count, 1.0) if rows.binary else count
-                    mass, length = mass + feature, length + count * (term < model.first_char)
-                    for cell in range(u64(table.starts[term]), u64(table.starts[term + 1])):
-                        mine[table.classes[cell]] += feature * room.memo[cell, 2 + which]
-                for label in range(len(mine)):
-                    mine[label] += mass * sums[2, which, label] + sums[3, which, label]
-                lengths[row] = length
-
-        for term in room.touched[:touched]:
-            room.is_touched[term] = False
-            room.totals[term, 0], room.totals[term, 1] = table.totals[term, 0], table.totals[term, 1]
-            for cell in range(u64(table.starts[term]), u64(table.starts[term + 1])):
-                room.values[cell] = table.values[cell]
-        for row in members:
-            room.class_docs[rows.classes[row]] = table.class_docs[rows.classes[row]]
+            mass, lengths[row] = _add_row(rows, row, whole, model, room)
+            for which in range(len(scores)):
+                for label in range(scores.shape[2]):
+                    own = room.row[label * len(scores) + which]
+                    scores[which, row, label] = own + mass * shared[which, label] + bias[which, label]
+            rest.class_docs[rows.classes[row]] = whole.class_docs[rows.classes[row]]
