@@ -1,8 +1,8 @@
 """Scores from models that have not seen the rows, for one recipe or for a sweep over several."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from wordodds.classifier.dataset import Dataset
 from wordodds.classifier.recipes import Named, Recipe
 from wordodds.methods.naive_bayes import NaiveBayes
 from wordodds.methods.scorer import Scored
+from wordodds.methods.targets import Targets
 from wordodds.runtime.notes import progress
 from wordodds.runtime.threads import parallel_map
 from wordodds.validation.splits import NEVER, at_most, can_fold, k_fold
@@ -25,12 +26,17 @@ _OUTER_BLOCKS = 10
 def usual_folds(recipe: Recipe, data: Dataset, seed: int) -> np.ndarray | None:
     """Folds for an estimate made while training, or `None` if the rows are too few.
 
-    Subtraction makes ten folds cheap. Refitting gets five, and scores only as many as yield some thousands of
-    rows, so that large data pays for one more fit and no more.
+    Subtraction makes ten folds cheap, and a small sample of the rows needs only two to leave out as few. Refitting
+    gets five, and scores only as many as yield some thousands of rows, so that large data pays for one more fit
+    and no more.
     """
     if not can_fold(data.groups, data.targets.codes):
         return None
-    count = 10 if recipe.subtracts else max(5, min(len(data) // 10_000, 50))
+    if recipe.subtracts:
+        is_sample = data.everything is not None and data.everything.class_docs.sum() >= 5 * data.documents
+        count = 2 if is_sample else 10
+    else:
+        count = max(5, min(len(data) // 10_000, 50))
     folds = k_fold(data.groups, data.targets.codes, count, seed)
     if not recipe.subtracts:
         size = int(data.labelled.texts.sizes.sum())
@@ -65,37 +71,68 @@ def held_out(recipes: Sequence[Recipe], data: Dataset, folds: np.ndarray) -> lis
     return results
 
 
-def accuracies_of(each: list[Scored], data: Dataset, folds: np.ndarray) -> np.ndarray:
-    """How often the top class is right, for each of some held-out scores."""
+def accuracy_of(scored: Scored, targets: Targets) -> float:
+    """How often the top class is right."""
+    return float(targets.has(scored.scores.argmax(axis=1)).mean())
+
+
+def accuracies_of(each: Iterable[Scored], data: Dataset, folds: np.ndarray) -> np.ndarray:
     targets = data.targets.take(np.flatnonzero(folds != NEVER))
-    return np.array([targets.has(scored.scores.argmax(axis=1)).mean() for scored in each])
+    return np.array([accuracy_of(scored, targets) for scored in each])
 
 
 def best_of(recipes: Sequence[Recipe], data: Dataset, seed: int) -> int:
     """The recipe that cross-validation inside these rows prefers; the first in a tie."""
     folds = usual_folds(recipes[0], data, seed) if len(recipes) > 1 else None
-    return 0 if folds is None else int(accuracies_of(held_out(recipes, data, folds), data, folds).argmax())
+    return 0 if folds is None else int(accuracies(recipes, data, folds).argmax())
+
+
+def accuracies(
+    recipes: Sequence[Recipe], data: Dataset, folds: np.ndarray, truth: Targets | None = None
+) -> np.ndarray:
+    """Each recipe's accuracy on the rows that have a fold, whose labels are their own unless `truth` has them."""
+    truth = data.targets.take(np.flatnonzero(folds != NEVER)) if truth is None else truth
+    return np.array([accuracy_of(scored, truth) for scored in _in_turn(recipes, data, folds)])
+
+
+class Comparison(NamedTuple):
+    accuracies: np.ndarray
+    best: Scored  # The scores of the most accurate recipe, which these same rows chose: they flatter it.
+    chosen: Scored  # Each row's scores by the recipe that wins without the row's fold.
+
+
+def compare(recipes: Sequence[Recipe], data: Dataset, folds: np.ndarray, seed: int) -> Comparison:
+    """Leave-one-out has too many folds to choose for each, so a tenth of them share a choice made without them."""
+    data = recipes[0].prepare(data)
+    if len(recipes) == 1:
+        (scored,) = held_out(recipes, data, folds)
+        return Comparison(accuracies_of([scored], data, folds), scored, scored)
+    blocks = np.where(folds == NEVER, NEVER, folds % _OUTER_BLOCKS)
+    present, block_of = np.unique(blocks[blocks != NEVER], return_inverse=True)
+    winners = map_folds(
+        lambda block: best_of(recipes, data.without(blocks == block), seed), present.tolist(), data
+    )
+    best = chosen = Scored(np.empty((len(block_of), data.targets.classes)), np.empty(len(block_of)))
+    targets, found = data.targets.take(np.flatnonzero(folds != NEVER)), np.full(len(recipes), -1.0)
+    for place, scored in enumerate(_in_turn(recipes, data, folds)):
+        mine, found[place] = np.take(winners, block_of) == place, accuracy_of(scored, targets)
+        chosen.scores[mine], chosen.lengths[mine] = scored.take(mine)
+        best = scored if found.argmax() == place else best
+    return Comparison(found, best, chosen)
 
 
 def chosen_scores(
     recipes: Sequence[Recipe], data: Dataset, folds: np.ndarray, each: list[Scored], seed: int
 ) -> Scored:
-    """From `each` recipe's held-out scores, those of the recipe that wins without the row's fold.
+    return each[0] if len(recipes) == 1 else compare(recipes, data, folds, seed).chosen
 
-    Leave-one-out has too many folds to choose for each, so there a tenth of them share a choice made without them.
-    """
-    if len(recipes) == 1:
-        return each[0]
+
+def _in_turn(recipes: Sequence[Recipe], data: Dataset, folds: np.ndarray) -> Iterator[Scored]:
+    """`held_out`, for only as many recipes at a time as memory allows."""
     data = recipes[0].prepare(data)
-    blocks = np.where(folds == NEVER, NEVER, folds % _OUTER_BLOCKS)
-    present, scored = np.unique(blocks[blocks != NEVER]), blocks[blocks != NEVER]
-    winners = map_folds(
-        lambda block: best_of(recipes, data.without(blocks == block), seed), present.tolist(), data
-    )
-    result = Scored(np.empty_like(each[0].scores), np.empty_like(each[0].lengths))
-    for block, winner in zip(present, winners, strict=True):
-        result.scores[scored == block], result.lengths[scored == block] = each[winner].take(scored == block)
-    return result
+    step = max(1, MOST_SCORES // (int(np.count_nonzero(folds != NEVER)) * data.targets.classes))
+    for first in range(0, len(recipes), step):
+        yield from held_out(recipes[first : first + step], data, folds)
 
 
 def _refitted(recipes: Sequence[Recipe], data: Dataset, folds: np.ndarray) -> list[Scored]:

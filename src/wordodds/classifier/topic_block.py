@@ -79,7 +79,7 @@ def learn_topics(
     A background that dwarfs the rows is used alone. Its topics are then the same in every fold, and learned once.
     """
     words = int(kept[: data.vocabulary.first_gram].sum())
-    if len(data.background) < _LARGE_BACKGROUND * (data.matrix.height - len(data.background)):
+    if len(data.background) < _LARGE_BACKGROUND * len(data):
         return tuple(TopicBlock.learn(model, data.counts(kept, True), words, as_counts) for model in models)
     blocks = []
     for model in models:

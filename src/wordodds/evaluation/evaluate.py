@@ -1,28 +1,32 @@
 """`evaluate`: how accurate a classifier's recipe is, on rows that it has not seen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from wordodds.classifier.classifier import Classifier
+from wordodds.classifier.dataset import Dataset
 from wordodds.classifier.intake import background_texts, check_classes, from_python
 from wordodds.classifier.plan import Plan
 from wordodds.classifier.training import memory_sample, note_traps, read_dataset
 from wordodds.corpus.texts import Texts
-from wordodds.evaluation.protocols import Protocol, learning_curve, run_resampling, run_split
-from wordodds.methods.targets import encode_labels
+from wordodds.evaluation.learning import learning_curve
+from wordodds.evaluation.protocols import Protocol, run_resampling, run_split
+from wordodds.methods.method import Method
+from wordodds.methods.targets import Targets, encode_labels
 from wordodds.runtime.errors import WordoddsError, WrongTypeError
 from wordodds.runtime.memory import memory_budget
 from wordodds.runtime.notes import plural, warn
-from wordodds.validation.results import Evaluation, positive_class
+from wordodds.validation.class_names import positive_class
+from wordodds.validation.results import Evaluation
 from wordodds.validation.sampling import Labelled, Sample
 from wordodds.validation.splits import group_keys, holdout
 
 
 def evaluate(
-    model: Classifier | str,
+    model: Classifier | Method | str,
     texts: Any,
     labels: Any,
     *,
@@ -38,7 +42,7 @@ def evaluate(
     positive: Any = None,
     learning_curve: bool = False,
     seed: int | None = None,
-    **sweep: float | Sequence[float],
+    **sweep: float | Iterable[float],
 ) -> Evaluation:
     """Train fresh copies of `model`, which is left as it is, and score rows that each has not seen.
 
@@ -48,7 +52,7 @@ def evaluate(
     """
     protocol = Protocol(folds, repeats, holdout, leave_one_out, bootstrap, test is not None)
     options = (model if isinstance(model, Classifier) else Classifier(model)).get_params(deep=False)
-    lists = {name: list(values) if np.ndim(values) else [values] for name, values in sweep.items()}  # type: ignore[arg-type]
+    lists = {name: _listed(values) for name, values in sweep.items()}
     plan = Plan.of(options if seed is None else {**options, "seed": seed}, lists, background is not None)
     classes, rows = from_python(texts, labels, groups, sample_weight)
     check_classes(classes, rows)
@@ -57,11 +61,21 @@ def evaluate(
         pair = (test.texts, test.labels) if hasattr(test, "texts") else test
         if not isinstance(pair, tuple | list) or len(pair) != 2 or pair[1] is None:
             raise WrongTypeError("test must be a labelled Corpus, or a pair of texts and labels.")
-        classes, tests = with_known_first(classes, *from_python(*pair, known=classes))
+        classes, tests = with_known_first(
+            classes, *from_python(pair[0], pair[1], getattr(test, "groups", None), known=classes)
+        )
     sample = memory_sample(plan)
     sample.add(rows)
     unlabelled = background_texts(background, memory_budget() // 100)
     return evaluate_rows(plan, protocol, sample, classes, tests, unlabelled, positive, learning_curve)
+
+
+def _listed(values: Any) -> list[Any]:
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    return [
+        value.item() if isinstance(value, np.generic) else value
+        for value in (values if several else [values])
+    ]
 
 
 def with_known_first(known: np.ndarray, classes: np.ndarray, rows: Labelled) -> tuple[np.ndarray, Labelled]:
@@ -90,43 +104,69 @@ def evaluate_rows(
     plan.check_labels(rows.targets)
     if positive is not None:
         positive_class(positive, classes[:known].tolist(), multi_label)
-    size, is_test = int(rows.texts.sizes.sum()), None
-    if tests is None:
+    is_test = None
+    if tests is not None:
+        tests = labelled_like(tests, multi_label)
+        data = _read_with_tests(plan, rows, tests, classes[:known], background)
+        is_test = np.arange(len(data)) >= len(rows)
+        note_traps(data.take(~is_test))
+        evaluation, trained = run_split(plan, data, is_test, "the test rows", tests, classes)
+        evaluation.overlap = _warn_of_overlap(rows, tests)
+        warn_of_new_labels(evaluation)
+    else:
         data = read_dataset(plan, rows, classes, background)
         note_traps(data)
-        if protocol.holdout is not None:
-            if len(np.unique(data.groups)) < 2:
-                raise WordoddsError("All the rows are one group, so none can be held out.")
-            is_test = holdout(data.groups, data.targets.codes, protocol.holdout, plan.seed) == 0
-    else:
-        if (tests.targets.sets is not None) != multi_label:
+        if len(np.unique(data.groups)) < 2:
             raise WordoddsError(
-                "One of the training and the test data has several labels a row, and the other has one."
+                "All the rows are one group, joined by identical texts or group values, so none can be held out."
             )
-        # The test rows are read with the others, but their labels are put aside: only scoring may use them.
-        unlabelled = tests.renamed(np.zeros(tests.targets.classes, np.int32), known)
-        data = read_dataset(plan, Labelled.join([rows, unlabelled]), classes[:known], background, size)
-        data = replace(
-            data, groups=np.concatenate([group_keys(part.hashes, part.groups) for part in (rows, tests)])
-        )
-        is_test = np.arange(len(data)) >= len(rows)
-
-    if is_test is None:
-        evaluation, trained = run_resampling(plan, data, protocol)
-    else:
-        name = "the test rows" if tests is not None else f"a holdout of {protocol.holdout:.0%} of the rows"
-        evaluation, trained = run_split(plan, data, is_test, name, tests, classes)
-    if tests is not None:
-        evaluation.overlap = int(np.isin(tests.hashes, rows.hashes).sum())
-        if evaluation.overlap:
-            warn(
-                f"The training data also has the text of {plural(evaluation.overlap, 'test row')}, which flatters the accuracy."
-            )
-        warn_of_new_labels(evaluation)
+        if protocol.holdout is None:
+            evaluation, trained = run_resampling(plan, data, protocol)
+        else:
+            is_test = holdout(data.groups, data.targets.codes, protocol.holdout, plan.seed) == 0
+            name = f"a {100 * protocol.holdout:.3g}% holdout"
+            evaluation, trained = run_split(plan, data, is_test, name, None, classes)
     if with_curve:
         evaluation.learning_curve = learning_curve(trained, data, is_test, plan.seed, tests)
-    evaluation.positive = positive
+    evaluation.copies, evaluation.positive = len(rows) - len(np.unique(rows.hashes)), positive
     return evaluation
+
+
+def labelled_like(tests: Labelled, multi_label: bool) -> Labelled:
+    """Test rows with their labels in the form that the model gives."""
+    if tests.targets.sets is None:
+        return tests.as_sets() if multi_label else tests
+    if not multi_label:
+        raise WordoddsError("The test rows have several labels a row, but the model gives one.")
+    return tests
+
+
+def _read_with_tests(
+    plan: Plan, rows: Labelled, tests: Labelled, classes: np.ndarray, background: Texts | None
+) -> Dataset:
+    """Both as one dataset. The test rows' labels are put aside: only scoring may use them."""
+    count, targets = len(tests), rows.targets
+    blank = replace(tests, targets=Targets(np.zeros(count, np.int32), targets.classes))
+    blank = labelled_like(blank, targets.sets is not None)
+    if targets.weights is not None:
+        blank = replace(blank, targets=blank.targets._replace(weights=np.ones(count)))
+    data = read_dataset(plan, Labelled.join([rows, blank]), classes, background, int(rows.texts.sizes.sum()))
+    return replace(
+        data, groups=np.concatenate([group_keys(part.hashes, part.groups) for part in (rows, tests)])
+    )
+
+
+def _warn_of_overlap(rows: Labelled, tests: Labelled) -> int:
+    """Returns the number of test rows whose text is in the training data."""
+    copies, mates = int(np.isin(tests.hashes, rows.hashes).sum()), 0
+    if rows.groups is not None and tests.groups is not None:
+        mates = int(np.isin(tests.groups, rows.groups[rows.groups > 0]).sum())
+    for count, what in ((copies, "text"), (mates, "group")):
+        if count:
+            warn(
+                f"The training data also has the {what} of {plural(count, 'test row')}, which flatters the accuracy."
+            )
+    return copies
 
 
 def warn_of_new_labels(evaluation: Evaluation) -> None:
@@ -137,5 +177,6 @@ def warn_of_new_labels(evaluation: Evaluation) -> None:
     if new:
         shown = ", ".join(f"{label!r} ({plural(rows, 'row')})" for label, rows in list(new.items())[:5])
         warn(
-            f"The model has never seen {plural(len(new), 'label')}: {shown}{', ...' * (len(new) > 5)}. Those count as mistakes."
+            f"The model has never seen {plural(len(new), 'label')}: {shown}{', ...' * (len(new) > 5)}. "
+            "Those count as mistakes."
         )

@@ -8,10 +8,11 @@ import numpy as np
 from wordodds.classifier.classifier import Classifier
 from wordodds.classifier.intake import from_python
 from wordodds.classifier.model import Model
-from wordodds.evaluation.evaluate import warn_of_new_labels, with_known_first
-from wordodds.runtime.errors import WordoddsError
+from wordodds.evaluation.evaluate import labelled_like, warn_of_new_labels, with_known_first
+from wordodds.runtime.errors import WrongTypeError
 from wordodds.validation.metrics import Totals
-from wordodds.validation.results import Evaluation, Predictions
+from wordodds.validation.predictions import Predictions
+from wordodds.validation.results import Evaluation
 from wordodds.validation.sampling import Labelled, Sample
 from wordodds.validation.splits import group_keys
 
@@ -23,6 +24,8 @@ def evaluate_fitted(
     model: Classifier, texts: Any, labels: Any, *, groups: Any = None, positive: Any = None
 ) -> Evaluation:
     """Score a fitted classifier, as it is, on labelled texts."""
+    if not isinstance(model, Classifier):
+        raise WrongTypeError(f"model must be a fitted Classifier, not {type(model).__name__}.")
     classes, rows = with_known_first(
         model.classes_, *from_python(texts, labels, groups, known=model.classes_)
     )
@@ -37,23 +40,15 @@ class Tester:
     """Counts are exact. Curves, thresholds and copies come from a sample, which is every row of small data."""
 
     def __init__(self, classes: int) -> None:
-        self.totals, self.sample = (
-            Totals(),
-            Sample(_SAMPLE_BYTES, _SAMPLE_BYTES, max(128, 2 * classes), 20_000),
-        )
+        self.totals = Totals()
+        self.sample = Sample(_SAMPLE_BYTES, _SAMPLE_BYTES, max(128, 2 * classes), 20_000)
 
     def add(self, model: Model, rows: Labelled) -> None:
-        if (rows.targets.sets is not None) != model.multi_label:
-            if not model.multi_label:
-                raise WordoddsError("The data has several labels a row, but the model gives one.")
-            rows = rows.as_sets()
+        rows = labelled_like(rows, model.multi_label)
         step = max(1, _SCORES_AT_ONCE // len(model.classes))
         for first in range(0, len(rows), step):
             some = rows if len(rows) <= step else rows.take(np.arange(first, min(first + step, len(rows))))
-            scored, calibration = model.score(some.texts), model.calibration
-            self.totals.add(
-                calibration.probabilities(scored), calibration.choose(scored), some.targets, scored.lengths
-            )
+            self.totals.add(_predictions(model, some, some.hashes))
         self.sample.add(rows)
 
     def merged(self, other: "Tester", places: np.ndarray) -> "Tester":
@@ -64,15 +59,15 @@ class Tester:
         return both
 
     def finish(self, model: Model, classes: list[Any]) -> Evaluation:
-        rows, calibration = self.sample.rows(), model.calibration
-        rows, scored = rows.renamed(np.arange(len(classes))), model.score(rows.texts)
-        groups = group_keys(rows.hashes, rows.groups)
-        predictions = Predictions(
-            rows, groups, scored, calibration.probabilities(scored), calibration.choose(scored)
-        )
+        rows = self.sample.rows().renamed(np.arange(len(classes)))
+        predictions = _predictions(model, rows, group_keys(rows.hashes, rows.groups))
         evaluation = Evaluation(
             classes, self.totals, predictions, "the test rows", model.about["description"], self.totals.rows
         )
         evaluation.training_rows, evaluation.model_without = model.about["rows"], lambda _: model
         warn_of_new_labels(evaluation)
         return evaluation
+
+
+def _predictions(model: Model, rows: Labelled, groups: np.ndarray) -> Predictions:
+    return Predictions.of(rows, groups, model.score(rows.texts), model.calibration)

@@ -5,14 +5,17 @@ from typing import Any
 import numpy as np
 
 from wordodds.methods.scorer import Scored
+from wordodds.runtime.threads import parallel_map
 from wordodds.validation.calibration import Calibration, fit_calibration
 from wordodds.validation.metrics import Totals
-from wordodds.validation.results import Evaluation, Predictions
+from wordodds.validation.predictions import Predictions
+from wordodds.validation.results import Evaluation
 from wordodds.validation.sampling import Labelled
 from wordodds.validation.splits import shuffled
 
 _PARTS = 3
 _LEAST_ROWS = 4
+_WORTH_THREADS = 50_000  # Scores.
 
 
 class Assessment:
@@ -26,44 +29,38 @@ class Assessment:
         self._seen = np.empty(0, np.int64)
 
     def add(self, rows: Labelled, groups: np.ndarray, scored: Scored) -> None:
-        parts = shuffled(groups, -2) % np.uint64(len(self._calibrations) or _PARTS)
-        if not self._calibrations:
-            self._calibrations = [
-                self._fit(rows, scored, np.flatnonzero(parts != part)) for part in range(_PARTS)
-            ]
-        probabilities = np.empty_like(scored.scores)
-        chosen = (
-            np.empty(len(rows), np.int64)
-            if rows.targets.sets is None
-            else np.empty(probabilities.shape, bool)
+        """One pass over some rows, each at most once."""
+        count = len(self._calibrations) or _PARTS
+        parts, probabilities = shuffled(groups, -2) % np.uint64(count), np.empty_like(scored.scores)
+        single = rows.targets.sets is None
+        chosen = np.empty(len(rows), np.int64) if single else np.empty(probabilities.shape, bool)
+
+        def calibrate(part: int) -> Calibration:
+            mine = parts == part
+            calibration = self._calibrations[part] if self._calibrations else self._fit(rows, scored, ~mine)
+            own = scored.take(mine)
+            probabilities[mine], chosen[mine] = calibration.probabilities(own), calibration.choose(own)
+            return calibration
+
+        large = scored.scores.size > _WORTH_THREADS
+        self._calibrations = (
+            parallel_map(calibrate, range(count)) if large else [*map(calibrate, range(count))]
         )
-        for part, calibration in enumerate(self._calibrations):
-            mine = scored.take(parts == part)
-            probabilities[parts == part], chosen[parts == part] = (
-                calibration.probabilities(mine),
-                calibration.choose(mine),
-            )
-        self._totals.add(probabilities, chosen, rows.targets, scored.lengths)
-        new = np.flatnonzero(~np.isin(rows.numbers, self._seen))
-        self._seen = np.concatenate([self._seen, rows.numbers[new]])
-        self._firsts.append(
-            Predictions(rows.take(new), groups[new], scored.take(new), probabilities[new], chosen[new])
-        )
+        predictions, new = Predictions(rows, groups, scored, probabilities, chosen), None
+        if self._firsts:
+            new = ~np.isin(rows.numbers, self._seen)
+        self._totals.add(predictions, new)
+        self._firsts.append(predictions if new is None else predictions.take(np.flatnonzero(new)))
+        self._seen = np.concatenate([self._seen, self._firsts[-1].rows.numbers])
 
     def evaluation(self, classes: np.ndarray, protocol: str, **details: Any) -> Evaluation:
-        rows, groups, scored, probabilities, chosen = zip(*self._firsts, strict=True)
-        predictions = Predictions(
-            Labelled.join(list(rows)),
-            np.concatenate(groups),
-            Scored(*map(np.concatenate, zip(*scored, strict=True))),
-            np.concatenate(probabilities),
-            np.concatenate(chosen),
-        )
+        predictions = Predictions.join(self._firsts)
         return Evaluation(
             classes.tolist(), self._totals, predictions, protocol, rows=len(self._seen), **details
         )
 
-    def _fit(self, rows: Labelled, scored: Scored, some: np.ndarray) -> Calibration:
+    def _fit(self, rows: Labelled, scored: Scored, mask: np.ndarray) -> Calibration:
+        some = np.flatnonzero(mask)
         if len(some) < _LEAST_ROWS:
             return Calibration.cautious(1.0, rows.targets)
         return fit_calibration(scored.take(some), rows.targets.take(some), self._usual_power)

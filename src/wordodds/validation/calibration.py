@@ -5,7 +5,8 @@ Scores are divided by one positive temperature, so calibration never changes a l
 temperature = scale × (length / usual length) ^ power
 
 where length is the number of known terms in the document. Naive Bayes treats each word as fresh evidence, so its
-overconfidence grows with length; the power takes that back.
+overconfidence grows with length; the power takes that back. Nothing is known of documents shorter than those that
+it was fitted on, so they count as that long: a temperature that went on falling would make one word a certainty.
 """
 
 import math
@@ -18,6 +19,7 @@ from wordodds.methods.scorer import Scored, softmax
 from wordodds.methods.targets import Targets
 
 _MOST_SCORES = 200_000  # More than enough for two parameters.
+_SHORTEST_SHARE = 0.02
 _POWER_SPREAD, _SCALE_SPREAD = 0.3, 2.0  # Of the priors, which matter only when rows are few.
 
 
@@ -30,6 +32,7 @@ class Calibration:
     thresholds: np.ndarray | None = None
     offset: float = 0.0
     at_least_one: bool = True  # Whether a row that reaches no threshold gets its top label.
+    shortest: float = 1.0
 
     @classmethod
     def cautious(cls, largest_weight: float, targets: Targets) -> "Calibration":
@@ -44,7 +47,7 @@ class Calibration:
         return max(choices, key=lambda choice: choice.temperatures(length)[0])
 
     def temperatures(self, lengths: np.ndarray) -> np.ndarray:
-        return self.scale * (np.maximum(lengths, 1) / self.usual_length) ** self.power
+        return self.scale * (np.maximum(lengths, self.shortest) / self.usual_length) ** self.power
 
     def probabilities(self, scored: Scored) -> np.ndarray:
         logits = (scored.scores + self.offset) / self.temperatures(scored.lengths)[:, None]
@@ -88,26 +91,27 @@ def _fit_temperature(scored: Scored, truth: np.ndarray, usual_power: float) -> C
     right = scores.argmax(axis=1) == truth
     # As in Platt's scaling: n successes justify no more than (n + 1) / (n + 2).
     targets = right * (right.sum() + 1) / (right.sum() + 2)
-    logs = np.log(np.maximum(lengths, 1))
+    shortest = max(float(np.sort(lengths)[int(_SHORTEST_SHARE * len(lengths))]), 1.0)
+    logs = np.log(np.maximum(lengths, shortest))
     design = np.stack([np.ones(len(logs)), logs - logs.mean()], axis=1)
     runner_up = -np.partition(gaps, -2, axis=1)[:, -2]
-    start = np.array(
-        [math.log(max(np.median(runner_up[runner_up < 1e11].tolist() or [1]), 1e-9) / 2), usual_power]
-    )
+    margins = runner_up[(runner_up > 0) & (runner_up < 1e11)]
+    start = np.array([math.log(max(np.median(margins) if len(margins) else 2, 1e-9) / 2), usual_power])
+    by_class = np.ascontiguousarray(gaps.T, np.float32)  # Sums over few classes are slow along rows.
     precision = 0.05 / np.array([_SCALE_SPREAD, _POWER_SPREAD]) ** 2
 
     def measure(point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        logits = gaps * np.exp(-design @ point)[:, None]
-        shares = np.exp(np.maximum(logits, -50))
-        top = 1 / shares.sum(axis=1)
-        slopes = design * (top * top * np.einsum("ij,ij->i", shares, np.maximum(logits, -50)))[:, None]
+        logits = np.maximum(by_class * np.exp(np.minimum(-design @ point, 60)).astype(np.float32), -50)
+        shares = np.exp(logits)
+        top = 1 / shares.sum(axis=0).astype(float)
+        slopes = design * (top * top * np.einsum("ji,ji->i", shares, logits))[:, None]
         errors, offset = top - targets, point - start
         loss = (errors**2).sum() + precision @ offset**2
         gradient = np.einsum("ij,i->j", slopes, errors) + precision * offset
         return loss, gradient, np.einsum("ij,ik->jk", slopes, slopes) + np.diag(precision)
 
     scale, power = minimise(measure, start, np.array([-60.0, 0.0]), np.array([60.0, 1.25]))
-    return Calibration(math.exp(scale), float(power), math.exp(logs.mean()))
+    return Calibration(math.exp(scale), float(power), math.exp(logs.mean()), shortest=shortest)
 
 
 def _fit_labels(scores: np.ndarray, targets: Targets) -> Calibration:

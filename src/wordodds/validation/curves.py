@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-_LEAST_ROWS = 10  # A threshold that rests on fewer rows is luck.
-
 
 class Ranking(NamedTuple):
     """At each distinct score, from the highest: the rows at or above it, and the hits among them."""
@@ -51,8 +49,9 @@ class Ranking(NamedTuple):
         return float((np.diff(self.recall, prepend=0) * self.precision).sum())
 
     def at_precision(self, wanted: float) -> int | None:
-        """The lowest threshold with at least this precision."""
-        enough = np.flatnonzero((self.precision >= wanted) & (self.rows >= _LEAST_ROWS))
+        """The lowest threshold with at least this precision, on so many rows that one mistake would be allowed."""
+        least = round(1 / min(max(1 - wanted, 0.01), 0.1))  # From 10 rows to 100: fewer would be luck.
+        enough = np.flatnonzero((self.precision >= wanted) & (self.rows >= least))
         return int(enough[-1]) if len(enough) else None
 
     def at_recall(self, wanted: float) -> int | None:

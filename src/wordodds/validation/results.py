@@ -4,48 +4,31 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from wordodds.methods.scorer import Scored, softmax
 from wordodds.runtime.errors import WordoddsError, share
 from wordodds.runtime.files import PathLike
-from wordodds.validation.calibration import sigmoid
+from wordodds.runtime.notes import plural
+from wordodds.validation.class_names import find_class, positive_class  # noqa: F401
 from wordodds.validation.curves import Ranking
 from wordodds.validation.metrics import TOP_KS, Totals, independent_rows, wilson_interval
+from wordodds.validation.predictions import Predictions
 from wordodds.validation.sampling import Labelled
 
 ACCURACY_LEVELS = (0.9, 0.95, 0.99)
 POSITIVE_LEVELS = (0.8, 0.9, 0.95, 0.99)
 _MOST_CONFUSION_CLASSES = 200
-
-
-class Predictions(NamedTuple):
-    """Held-out predictions, a row each. On large data they are a sample."""
-
-    rows: Labelled
-    groups: np.ndarray
-    scored: Scored
-    probabilities: np.ndarray
-    chosen: np.ndarray
-
-    @property
-    def confidence(self) -> np.ndarray:
-        return self.probabilities.max(axis=1)
-
-    @property
-    def raw_probabilities(self) -> np.ndarray:
-        return (softmax if self.rows.targets.sets is None else sigmoid)(self.scored.scores)
-
-    @property
-    def top(self) -> np.ndarray:
-        return self.scored.scores.argmax(axis=1)
-
-    @property
-    def right(self) -> np.ndarray:
-        """Whether each row's top label is one of its own."""
-        return self.rows.targets.has(self.top)
+_HEADLINE = (
+    "rows", "accuracy", "accuracy_interval", "baseline", "macro_f1", "log_loss", "calibration_error", "protocol",
+    "coverage",
+)  # fmt: skip
+_DETAILS = (
+    "method", "training_rows", "training_accuracy", "standard_error", "accuracy_632_plus", "copies", "overlap",
+    "roc_auc", "average_precision", "positive", "thresholds", "per_class", "sweep", "sweep_whole", "chosen", "trials",
+    "learning_curve", "shrinking", "classes",
+)  # fmt: skip
 
 
 @dataclass(eq=False)
@@ -62,6 +45,7 @@ class Evaluation:
     training_accuracy: float | None = None
     standard_error: float | None = None
     accuracy_632_plus: float | None = None
+    copies: int | None = None  # Rows of the data that repeat another's text.
     overlap: int | None = None  # Evaluation rows whose text is also in the training data.
     sweep: list[dict[str, Any]] = field(default_factory=list)
     sweep_whole: list[dict[str, Any]] = field(default_factory=list)
@@ -87,13 +71,13 @@ class Evaluation:
     @cached_property
     def accuracy_interval(self) -> tuple[float, float]:
         """Wilson's 95% interval, counting groups and not rows."""
-        groups = self.predictions.groups
-        return wilson_interval(self.accuracy, independent_rows(groups) * self.rows / len(groups))
+        groups, hashes = self.predictions.groups, self.predictions.rows.hashes
+        return wilson_interval(self.accuracy, independent_rows(groups, hashes, self.rows))
 
     @property
     def baseline(self) -> float:
         """The share of rows that have the commonest label."""
-        return max(self.totals.actual.values(), default=0) / self.totals.rows
+        return max(self.class_rows.values(), default=0) / self.rows
 
     @property
     def macro_f1(self) -> float:
@@ -125,17 +109,25 @@ class Evaluation:
 
     @property
     def per_class(self) -> list[dict[str, Any]]:
-        passes = self.totals.rows / self.rows
+        """Each class's `label`, `precision`, `recall`, `f1` and `rows`."""
+        sizes = self.class_rows
         return [
             {
                 "label": self.classes[label],
                 "precision": precision,
                 "recall": recall,
                 "f1": f1,
-                "rows": round(rows / passes),
+                "rows": sizes[label],
             }
-            for label, (precision, recall, f1, rows) in self.totals.by_class().items()
+            for label, (precision, recall, f1) in self.totals.by_class().items()
         ]
+
+    @property
+    def class_rows(self) -> Counter[int]:
+        """The rows of each class, by its place in `classes`."""
+        if self.totals.rows == self.rows:
+            return self.totals.actual
+        return Counter(self.predictions.rows.targets.members()[1].tolist())
 
     @property
     def confusion(self) -> np.ndarray:
@@ -224,8 +216,12 @@ class Evaluation:
 
     def threshold_for(self, *, precision: float | None = None, recall: float | None = None) -> dict[str, Any]:
         """The positive class's threshold that reaches a precision or a recall, with both figures there."""
-        if not self.is_binary or (precision is None) == (recall is None):
-            raise WordoddsError("A threshold is for two classes, and for either a precision or a recall.")
+        if (precision is None) == (recall is None):
+            raise WordoddsError("Give threshold_for either a precision or a recall.")
+        if not self.is_binary:
+            raise WordoddsError(
+                "A threshold for a precision or a recall needs two classes and one label a row."
+            )
         goal, level = ("recall", recall) if precision is None else ("precision", precision)
         ranking, level = self.rankings.get(self.positive_code), share(goal, level)
         found: dict[str, Any] = {
@@ -254,29 +250,14 @@ class Evaluation:
 
     def summary(self) -> dict[str, Any]:
         """The headline figures, which a model file keeps."""
-        names = [
-            "rows",
-            "accuracy",
-            "accuracy_interval",
-            "baseline",
-            "macro_f1",
-            "log_loss",
-            "calibration_error",
-        ]
-        names += ["protocol", "coverage", *(["precision_at_1", "micro_f1"] if self.multi_label else [])]
+        names = [*_HEADLINE, *["precision_at_1", "micro_f1"] * self.multi_label]
         return {name: getattr(self, name) for name in names} | {
             "accuracy_interval": list(self.accuracy_interval)
         }
 
     def to_dict(self) -> dict[str, Any]:
         """Every figure, as plain data."""
-        names = (
-            "method training_rows training_accuracy standard_error accuracy_632_plus overlap roc_auc average_precision "
-            "positive thresholds per_class sweep sweep_whole chosen trials learning_curve shrinking classes"
-        )
-        figures = {
-            name: value for name in names.split() if (value := getattr(self, name)) not in (None, [], {})
-        }
+        figures = {name: value for name in _DETAILS if (value := getattr(self, name)) not in (None, [], {})}
         if self.multi_label:
             figures |= {f"precision_at_{k}": self.precision_at(k) for k in TOP_KS}
         elif len(self.classes) <= _MOST_CONFUSION_CLASSES:
@@ -302,6 +283,9 @@ class Evaluation:
 
         save_evaluation(self, path, quotes=quotes)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "model_without": None}  # It holds the training data.
+
     def _repr_html_(self) -> str:
         from wordodds.report.page import evaluation_fragment
 
@@ -309,28 +293,10 @@ class Evaluation:
 
     def __repr__(self) -> str:
         low, high = self.accuracy_interval
-        return f"<Evaluation: accuracy {self.accuracy:.1%} ({low:.1%} to {high:.1%}) on {self.rows:,} rows, {self.protocol}>"
-
-
-def find_class(label: Any, classes: list[Any]) -> int:
-    """A class's place: by equality, or else as labels in files are matched."""
-    if label in classes:
-        return classes.index(label)
-    from wordodds.corpus.labels import label_key
-
-    keys = [label_key(str(known)) for known in classes]
-    if label_key(str(label)) not in keys:
-        shown = ", ".join(map(repr, classes[:12])) + (", ..." if len(classes) > 12 else "")
-        raise WordoddsError(f"There is no class {label!r}. The classes are {shown}.")
-    return keys.index(label_key(str(label)))
-
-
-def positive_class(label: Any, classes: list[Any], multi_label: bool) -> int:
-    if len(classes) != 2 or multi_label:
-        raise WordoddsError(
-            f"A positive class is for two classes and one label a row; there are {len(classes):,} classes."
-        )
-    return find_class(label, classes)
+        figure = f"accuracy {self.accuracy:.1%} ({low:.1%} to {high:.1%})"
+        if self.multi_label:
+            figure = f"precision at 1 {self.precision_at_1:.1%}, micro F1 {self.micro_f1:.1%}"
+        return f"<Evaluation: {figure} on {plural(self.rows, 'row')}, {self.protocol}>"
 
 
 def _at(values: np.ndarray, place: int | None) -> float | None:

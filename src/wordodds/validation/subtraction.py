@@ -18,7 +18,9 @@ from wordodds.validation.count_table import CountTable, Documents, Remainder, su
 from wordodds.validation.splits import NEVER
 
 u64 = np.uint64
+_BANKS = 4  # Of sums, so that one addition need not wait for the last.
 _MEMO_SLOTS = 1 << 13
+_WORTH_THREADS = 100_000
 _WORK_PER_CALL = 1 << 21  # Ctrl-C waits for a kernel to return.
 
 
@@ -102,7 +104,7 @@ def held_out_scores(
     by_share = pruning.min_doc_share is not None or pruning.max_doc_share is not None
     kinds = np.arange(len(sizes)) if pruning.max_terms is not None else documents * by_share
     batches = [np.flatnonzero(kinds == kind) for kind in np.unique(kinds)]
-    if len(batches) == 1 and work.sum() > max(100_000, matrix.width):
+    if len(batches) == 1 and work.sum() > _WORTH_THREADS:
         batches = np.array_split(batches[0], min(len(sizes), thread_count()))
     parallel_map(score, batches)
     return [Scored(mine, lengths) for mine in scores]
@@ -133,16 +135,20 @@ def _part(counted: CountTable, terms: np.ndarray) -> Remainder:
 
 
 def _summary(table: Rows, kept: np.ndarray, variant: int) -> _Summary:
-    totals = np.zeros(table.width)
-    _add_kept(*table[:3], kept, totals)
+    totals = np.zeros((_BANKS, table.width))
+    # With every term kept, the cells are one run, which spares a mispredicted branch for each term.
+    runs = (table.starts[[0, -1]], np.ones(1, bool)) if kept.all() else (table.starts, kept)
+    _add_kept(*runs, table.columns, table.values, totals)
     starts, tallies = np.zeros(table.width + 1, np.int64), np.empty((0, 2))
     if variant == BERNOULLI:
         cells = table.select(np.flatnonzero(kept))
         counts, ranks = np.unique(cells.values), cells.columns.astype(np.int64)
-        pairs, repeats = np.unique(ranks * len(counts) + counts.searchsorted(cells.values), return_counts=True)
+        pairs, repeats = np.unique(
+            ranks * len(counts) + counts.searchsorted(cells.values), return_counts=True
+        )
         starts = np.searchsorted(pairs, np.arange(table.width + 1) * len(counts))
         tallies = np.stack([counts[pairs % max(len(counts), 1)], repeats], axis=1)
-    return _Summary(kept, int(np.count_nonzero(kept)), totals, starts, tallies)
+    return _Summary(kept, int(np.count_nonzero(kept)), totals.sum(axis=0), starts, tallies)
 
 
 def _room(table: Remainder, smoothings: int) -> _Room:
@@ -162,11 +168,11 @@ def _room(table: Remainder, smoothings: int) -> _Room:
 
 @kernel
 def _add_kept(
-    starts: np.ndarray, classes: np.ndarray, values: np.ndarray, kept: np.ndarray, totals: np.ndarray
+    starts: np.ndarray, kept: np.ndarray, classes: np.ndarray, values: np.ndarray, totals: np.ndarray
 ) -> None:
     for term in range(u64(len(kept))):
         for cell in range(u64(starts[term]), u64(starts[term + u64(1)])):
-            totals[classes[cell]] += values[cell] * kept[term]
+            totals[cell % u64(_BANKS), classes[cell]] += values[cell] * kept[term]
 
 
 @step

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from wordodds.corpus.arrays import arrow_column, masked_column
 from wordodds.runtime.rows import offsets_of
-from wordodds.validation.results import Predictions
+from wordodds.validation.predictions import Predictions
 
 
 def label_column(classes: list[Any], chosen: np.ndarray, shown: np.ndarray | None = None) -> pa.Array:
