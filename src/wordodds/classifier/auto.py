@@ -7,7 +7,7 @@ import numpy as np
 
 from wordodds.classifier.blend import TITLES, Blend, Parts
 from wordodds.classifier.dataset import Dataset
-from wordodds.classifier.held_out import accuracies_of, held_out, map_folds, usual_folds
+from wordodds.classifier.held_out import accuracies, map_folds, usual_folds
 from wordodds.classifier.recipes import Fitted, HeldOut, Named, Recipe
 from wordodds.classifier.topic_block import TopicModels
 from wordodds.features.lda import LDA
@@ -126,16 +126,16 @@ class Search(Recipe):
         parts, lengths = _try_parts(blend, names, searched, scored_folds, allowed)
         held = data.take(folds != NEVER)
         top = parts.argmax(axis=2)
-        accuracies = [float(held.targets.has(chosen).mean()) for chosen in top]
+        alone = [float(held.targets.has(chosen).mean()) for chosen in top]
         if held.targets.sets is None:
             stack, scores = self._stacked(parts, held, names)
         else:  # With several labels a row, the parts are SVMs with and without topics: the better is taken.
-            best = np.eye(len(names))[np.argmax(accuracies)]
+            best = np.eye(len(names))[np.argmax(alone)]
             stack, scores = Stack(best, np.zeros(parts.shape[2]), best), parts[best.argmax()]
         trials = [] if held.targets.sets is not None else [_baseline(searched, scored_folds)]
         trials += [
             {"name": TITLES[name], "accuracy": accuracy, "share": float(vote)}
-            for name, accuracy, vote in zip(names, accuracies, stack.votes, strict=True)
+            for name, accuracy, vote in zip(names, alone, stack.votes, strict=True)
         ]
         trials.append(
             {
@@ -232,5 +232,5 @@ def _baseline(data: Dataset, folds: np.ndarray) -> dict[str, Any]:
     """Plain naive Bayes on single words, on the same folds."""
     plain = Named(MultinomialNB(), data.analyzer, Pruning(), Vectorizer().scheme())
     words = data.words_only()
-    accuracy = accuracies_of(held_out([plain], words, folds), words, folds)[0]
+    accuracy = accuracies([plain], words, folds)[0]
     return {"name": "plain naive Bayes (baseline)", "accuracy": float(accuracy), "share": None}

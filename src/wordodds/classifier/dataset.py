@@ -16,9 +16,9 @@ from wordodds.text.counts import cells_of
 from wordodds.text.encoding import matrix_of
 from wordodds.text.pruning import Pruning
 from wordodds.text.vocabulary import Vocabulary
+from wordodds.validation.count_table import CountTable
 from wordodds.validation.sampling import Labelled
 from wordodds.validation.splits import group_keys
-from wordodds.validation.subtraction import CountTable
 
 _NO_ROWS = np.empty(0, np.int64)
 

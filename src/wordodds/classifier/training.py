@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from wordodds.classifier.dataset import Dataset
-from wordodds.classifier.held_out import accuracies_of, chosen_scores, held_out, usual_folds
+from wordodds.classifier.held_out import accuracies, compare, usual_folds
 from wordodds.classifier.model import Model
 from wordodds.classifier.plan import Plan, options_to_json, with_setting
 from wordodds.classifier.recipes import Fitted, Named
@@ -20,17 +20,21 @@ from wordodds.text.counting import TermCounter, warn_of_shortfall, within_budget
 from wordodds.text.counts import TermCounts
 from wordodds.validation.assessment import Assessment
 from wordodds.validation.calibration import Calibration, fit_calibration
+from wordodds.validation.count_table import CountTable
 from wordodds.validation.results import Evaluation
 from wordodds.validation.sampling import Labelled, Sample
 from wordodds.validation.splits import NEVER
-from wordodds.validation.subtraction import CountTable
 
 _SMALL_CLASS = 3
 
 
-def estimate_sample(grouped: bool = False) -> Sample:
-    """The rows on which a streamed model is tested: all of small data, and some thousands of large."""
-    return Sample(32_000_000, 32_000_000) if grouped else Sample(8_500_000, 2_500_000, most=2000)
+def estimate_sample(grouped: bool = False, ngrams: int = 1) -> Sample:
+    """The rows on which a streamed model is tested: all of small data, and a thousand or more of large."""
+    return (
+        Sample(32_000_000, 32_000_000)
+        if grouped
+        else Sample(8_500_000, 1_500_000 // min(ngrams, 2), most=1000)
+    )
 
 
 def memory_sample(plan: Plan) -> Sample:
@@ -65,7 +69,9 @@ class Trainer:
         self, plan: Plan, estimate: bool, grouped: bool = False, background: Texts | None = None
     ) -> None:
         self.plan, self._estimate, self._background = plan, estimate or len(plan.recipes) > 1, background
-        self.sample = estimate_sample(grouped) if plan.streams else memory_sample(plan)
+        self.sample = (
+            estimate_sample(grouped, plan.reading(0)[0].ngrams) if plan.streams else memory_sample(plan)
+        )
         self.class_docs = np.zeros(0)
         self.counts: TermCounts | None = None
         self._shortfall = 0.0
@@ -170,16 +176,9 @@ def train(
         folds, scored = fitted.held_out
         own = scored
     elif folds is not None:
-        each = held_out(recipes, tested, folds)
-        accuracies = accuracies_of(each, tested, folds)
-        winner = int(np.argmax(accuracies))
-        scored, own = chosen_scores(recipes, tested, folds, each, plan.seed), each[winner]
-        details = sweep_details(
-            plan,
-            data,
-            accuracies,
-            lambda whole: accuracies_of(held_out(whole.recipes, tested, folds), tested, folds),
-        )
+        found, own, scored = compare(recipes, tested, folds, plan.seed)
+        winner = int(found.argmax())
+        details = sweep_details(plan, data, found, lambda whole: accuracies(whole.recipes, tested, folds))
     fitted = fitted or recipes[winner].fit(data)
     if plan.max_size is not None:
         about = _about(plan, data, winner)
@@ -199,7 +198,11 @@ def train(
         assessment = Assessment(fixed, recipe.usual_power)
         assessment.add(held.labelled, held.groups, scored)
         count = len(np.unique(folds[folds != NEVER]))
-        protocol = f"{count}-fold cross-validation" if len(held) == len(tested) else "held-out training rows"
+        protocol = (
+            f"{count}-fold cross-validation"
+            if complete and len(held) == len(tested)
+            else "held-out training rows"
+        )
         protocol += "" if complete else " of a sample"
         chosen = plan.settings[winner] if len(recipes) > 1 else {}
         details |= {"method": fitted.recipe.describe(), "trials": fitted.trials, "chosen": chosen}

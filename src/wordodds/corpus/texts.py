@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from wordodds.corpus.limits import MOST_TEXT_BYTES
+from wordodds.corpus.strings import NO_STRING, spans_of
 from wordodds.runtime.errors import WordoddsError, WrongTypeError
 from wordodds.runtime.kernels import inline, kernel
-from wordodds.runtime.machine import bytes_at, copy_bytes, load_word, mix, prefetch, utf8_of
+from wordodds.runtime.machine import bytes_at, copy_bytes, load_word, mix, prefetch
 from wordodds.runtime.rows import offsets_of
 from wordodds.runtime.threads import even_ranges, parallel_map
 
@@ -56,6 +57,8 @@ class Texts:
         return len(self.spans)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Texts":
+        if isinstance(rows, np.ndarray) and rows.dtype != bool:
+            return Texts(self.spans.take(rows, axis=0), self._owner)  # Several times faster than indexing.
         return Texts(np.ascontiguousarray(self.spans[rows]), self._owner)
 
     def __iter__(self) -> Iterator[str]:
@@ -189,20 +192,21 @@ def _spans(address: int, offsets: np.ndarray) -> np.ndarray:
 
 def _from_items(items: list[Any]) -> Texts:
     # The caller may change its list, so the strings are held here: in an array, which the garbage collector skips.
-    held, spans = np.fromiter(items, object, len(items)), np.empty((len(items), 2), np.int64)
-    if _locate_strings(held.ctypes.data, spans):
-        return Texts(spans, held)
-    others = np.flatnonzero(spans[:, 0] == 0)
+    held = np.fromiter(items, object, len(items))
+    spans, made = spans_of(held)
+    others = np.flatnonzero(spans[:, 0] == NO_STRING)
+    if len(others) == 0:
+        return Texts(spans, (held, made))
     encoded = [_encode(held[row], row) for row in others.tolist()]
     data = np.frombuffer(b"".join(encoded), np.uint8)
     spans[others] = _spans(data.ctypes.data, offsets_of(np.array([len(raw) for raw in encoded])))
-    return Texts(spans, (held, data))
+    return Texts(spans, (held, made, data))
 
 
 def _encode(item: object, row: int) -> bytes:
     if is_missing(item):
         return b""
-    if isinstance(item, str | Number):  # A string comes here if it holds a lone surrogate.
+    if isinstance(item, str | Number):  # A subclass of str comes here if it holds a lone surrogate.
         return str(item).encode(errors="surrogatepass")
     if isinstance(item, list | tuple | np.ndarray):
         return marked(item)
@@ -210,28 +214,11 @@ def _encode(item: object, row: int) -> bytes:
     raise WrongTypeError(f"Text {row + 1:,} is of type {type(item).__name__}. {mend}")
 
 
-@kernel(nogil=False)
-def locate_string(address: int, spans: np.ndarray) -> int:
-    """Fill the first of `spans` from the Python object at an address. Returns its size, or -1 if it is no string."""
-    spans[0, 0], spans[0, 1] = utf8_of(address)
-    return spans[0, 1] if spans[0, 0] else -1
-
-
-@kernel(nogil=False)
-def _locate_strings(objects: int, spans: np.ndarray) -> bool:
-    """Fill `spans` from an array of Python objects. False if some have no UTF-8, and so have address 0."""
-    addresses, proper = bytes_at(objects, 8 * len(spans)), True
-    for row in range(len(spans)):
-        prefetch(bytes_at(np.int64(load_word(addresses, 8 * min(row + 16, len(spans) - 1))), 0), 16)
-        spans[row, 0], spans[row, 1] = utf8_of(np.int64(load_word(addresses, 8 * row)))
-        proper &= spans[row, 0] != 0
-    return proper
-
-
 @kernel
 def gather_spans(spans: np.ndarray, data: np.ndarray) -> None:
     at = 0
     for row in range(len(spans)):
+        prefetch(bytes_at(spans[min(row + 16, len(spans) - 1), 0], 0), 0)
         copy_bytes(data, at, spans[row, 0], spans[row, 1])
         at += spans[row, 1]
 

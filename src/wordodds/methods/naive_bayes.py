@@ -100,11 +100,12 @@ class NaiveBayes(Method):
         terms, width = table.height, 1 if len(classes) == 2 else len(classes)
         dense = terms * width <= 2 * len(table.values) + terms  # Then it is no larger, and faster.
         weights = np.empty(terms * width if dense else len(table.values))
+        cells = (*table[:3], table.row_totals() if self.variant == COMPLEMENT else np.empty(0))
 
         def weigh(run: tuple[int, int]) -> np.ndarray:
             sums, known = np.zeros((2, len(classes))), np.empty(_SMALL_COUNTS)
             _weigh_cells(
-                *table[:3],
+                *cells,
                 *run,
                 self.variant,
                 self.k,
@@ -208,6 +209,7 @@ def _weigh_cells(
     starts: np.ndarray,
     classes: np.ndarray,
     counts: np.ndarray,
+    totals: np.ndarray,
     first: int,
     last: int,
     variant: int,
@@ -223,22 +225,22 @@ def _weigh_cells(
         known[small] = excess(MULTINOMIAL, float(small), 0.0, 0.0, k)
     for at in range(u64(first * width), u64(last * width)):
         weights[at] = 0.0
-    for term in range(first, last):
-        cells, total = range(u64(starts[u64(term)]), u64(starts[u64(term + 1)])), 0.0
-        for cell in cells:
-            total += counts[cell]
-        for cell in cells:
-            label, small = classes[cell], np.int64(min(counts[cell], len(known) - 1))
-            if variant == MULTINOMIAL and small == counts[cell]:
-                weight = known[u64(small)]
-            else:
-                weight = excess(variant, counts[cell], total, class_docs[label], k)
-            if width == 0:
-                weights[cell] = weight
-            elif width == 1:
-                weights[u64(term)] += weight if label else -weight
-            else:
-                weights[u64(term * width + label)] = weight
-            sums[0, label] += counts[cell]
-            if variant == BERNOULLI:
-                sums[1, label] += absence(counts[cell], class_docs[label], k)
+    term, one = u64(first), u64(1)
+    for cell in range(u64(starts[first]), u64(starts[last])):
+        term += u64(cell == u64(starts[term + one]))  # Whether a term has more cells cannot be predicted.
+        while cell == u64(starts[term + one]):
+            term += one
+        label, small = classes[cell], np.int64(min(counts[cell], len(known) - 1.0))
+        if variant == MULTINOMIAL and small == counts[cell]:
+            weight = known[u64(small)]
+        else:
+            weight = excess(variant, counts[cell], totals[term] if len(totals) else 0.0, class_docs[label], k)
+        if width == 0:
+            weights[cell] = weight
+        elif width == 1:
+            weights[term] += weight * (2.0 * label - 1.0)
+        else:
+            weights[term * u64(width) + label] = weight
+        sums[0, label] += counts[cell]
+        if variant == BERNOULLI:
+            sums[1, label] += absence(counts[cell], class_docs[label], k)

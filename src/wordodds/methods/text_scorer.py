@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordodds.corpus.texts import Texts, locate_string
+from wordodds.corpus.strings import locate_string
+from wordodds.corpus.texts import Texts
 from wordodds.methods.scorer import Packed, Scored, Scorer, score_row
 from wordodds.runtime.bundles import Bundle, unbundle
 from wordodds.runtime.kernels import kernel

@@ -137,26 +137,6 @@ def mix(_: Any, left: Any, right: Any) -> Any:
     return types.uint64(types.uint64, types.uint64), emit
 
 
-@intrinsic
-def utf8_of(_: Any, address: Any) -> Any:
-    """The address and size of the UTF-8 of the Python object at an address, or 0 if it has none. Needs the GIL."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def call(name: str, result: Any, *values: Any) -> Any:
-            kind = ir.FunctionType(result, [value.type for value in values])
-            return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
-
-        pointer = _I8.as_pointer()
-        size = cgutils.alloca_once_value(builder, _I64(0))
-        data = call("PyUnicode_AsUTF8AndSize", pointer, builder.inttoptr(args[0], pointer), size)
-        with cgutils.if_unlikely(builder, cgutils.is_null(builder, data)):
-            call("PyErr_Clear", ir.VoidType())
-        parts = [builder.ptrtoint(data, _I64), builder.load(size)]
-        return context.make_tuple(builder, signature.return_type, parts)
-
-    return types.UniTuple(types.int64, 2)(types.int64), emit
-
-
 LANES = 16  # Floats of 32 bits in one cache line.
 
 

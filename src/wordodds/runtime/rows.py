@@ -6,6 +6,7 @@ import numpy as np
 
 from wordodds.runtime.errors import WordoddsError, WrongTypeError
 from wordodds.runtime.kernels import kernel
+from wordodds.runtime.threads import even_ranges, parallel_map
 
 
 class Rows(NamedTuple):
@@ -81,7 +82,10 @@ class Rows(NamedTuple):
 
     def row_totals(self) -> np.ndarray:
         totals = np.empty(self.height)
-        _add_rows(self.starts, self.values, totals)
+        parallel_map(
+            lambda run: _add_rows(self.starts[run[0] :], self.values, totals[slice(*run)]),
+            even_ranges(self.starts, 1 << 20),
+        )
         return totals
 
     def column_totals(

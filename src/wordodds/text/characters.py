@@ -24,7 +24,7 @@ GAP, LETTER, DIGIT, UNDERSCORE, MARK, SYMBOL, EMOJI, FLAG, TONE, UNSPACED, VOWEL
 )
 # Then single bits, and from bit 40 its canonical combining class.
 WHITE, ALPHANUMERIC, INVISIBLE = (1 << bit for bit in (25, 26, 27))
-IGNORED, CASED, UNSTABLE, DECOMPOSES = (1 << bit for bit in (32, 33, 34, 35))
+IGNORED, CASED, UNSTABLE, DECOMPOSES, RESPELT = (1 << bit for bit in range(32, 37))
 COMBINING_SHIFT = 40
 
 _NO_SPACES = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Yi}\p{Javanese}\p{Balinese}\p{Line_Break=SA}"
@@ -44,6 +44,7 @@ _KINDS = (  # A later line overrides an earlier one.
 _BITS = (
     (INVISIBLE, r"\p{Default_Ignorable_Code_Point}"),
     (IGNORED, r"[\u00ad\u2060\ufeff\p{Bidi_Control}]"),
+    (RESPELT, r"[\u2019\ufffd]"),  # The curly apostrophe, and what stands for bytes that are not UTF-8.
     (CASED, r"\p{Cased}"),
     (UNSTABLE, r"\P{NFC_Quick_Check=Yes}"),
 )

@@ -1,4 +1,4 @@
-"""UTF-8 to code points and back, and normalisation form C (Unicode Standard Annex 15), inside kernels."""
+"""UTF-8 to code points, and normalisation form C (Unicode Standard Annex 15), inside kernels."""
 
 import numpy as np
 
@@ -37,19 +37,6 @@ def decode(data: np.ndarray, at: int) -> tuple[int, int]:
     if first >= 0xF0 and second | third | fourth < 64 and point <= 0x10FFFF:
         return point, 4
     return REPLACEMENT, 1
-
-
-@inline
-def encode(point: int, data: np.ndarray, at: int) -> int:
-    """Write a character at `data[at]`, and return where it ends."""
-    if point < 0x80:
-        data[u64(at)] = point
-        return at + 1
-    size = 2 if point < 0x800 else 3 if point < 0x10000 else 4
-    data[u64(at)] = 0xF00 >> size | point >> 6 * (size - 1)
-    for place in range(1, size):
-        data[u64(at + place)] = 0x80 | point >> 6 * (size - 1 - place) & 63
-    return at + size
 
 
 @step

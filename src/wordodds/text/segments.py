@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wordodds.corpus.strings import encode_point
 from wordodds.runtime.kernels import inline, step
 from wordodds.text.characters import (
     ALPHANUMERIC,
@@ -17,6 +18,7 @@ from wordodds.text.characters import (
     MARK,
     POINT,
     POINT_BITS,
+    RESPELT,
     TONE,
     UNDERSCORE,
     UNSPACED,
@@ -27,7 +29,7 @@ from wordodds.text.characters import (
     Characters,
     properties_of,
 )
-from wordodds.text.normal_form import compose, decode, encode
+from wordodds.text.normal_form import compose, decode
 
 RULES = ("standard", "words", "alphanumeric", "whitespace")
 STANDARD, WORDS, ALPHANUMERIC_RUNS, WHITESPACE = range(4)
@@ -35,6 +37,29 @@ STANDARD, WORDS, ALPHANUMERIC_RUNS, WHITESPACE = range(4)
 u64 = np.uint64
 _JOINER, _CURLY_APOSTROPHE, _DOT_ABOVE, _SIGMA, _FINAL_SIGMA = 0x200D, 0x2019, 0x307, 0x3A3, 0x3C2
 _END = WHITE | 32  # A space follows the last character, so no loop needs to test for the end.
+
+
+@inline
+def read_as_is(
+    characters: Characters,
+    data: np.ndarray,
+    start: int,
+    end: int,
+    keep_case: bool,
+    points: np.ndarray,
+    places: np.ndarray,
+) -> int:
+    """`prepare` for the usual piece, which normalising would not change. Returns -1 for any other."""
+    count, last_order, changes = u64(0), 0, 0
+    while start < end:
+        point, size = decode(data, start)
+        facts = properties_of(characters, point)
+        order = facts >> COMBINING_SHIFT
+        changes |= facts | UNSTABLE * (u64(order - 1) < u64(max(last_order - 1, 0)))
+        points[count], places[count] = point | facts & ~POINT, start
+        count, start, last_order = count + u64(1), start + size, order
+    points[count], points[count + u64(1)], places[count] = _END, _END, end
+    return -1 if changes & (UNSTABLE | IGNORED | RESPELT | (0 if keep_case else POINT)) else np.int64(count)
 
 
 @step
@@ -86,7 +111,7 @@ def prepare(
             else:
                 point ^= facts & POINT
         points[index], places[index], before = point | facts & ~POINT, free, facts
-        free = encode(point, data, free)
+        free = encode_point(point, data, free)
     points[u64(count)], points[u64(count + 1)], places[u64(count)] = _END, _END, free
     return count
 
@@ -129,12 +154,22 @@ def _symbol_end(points: np.ndarray, at: int) -> int:
 
 
 @inline
-def _cluster_end(points: np.ndarray, at: int) -> int:
-    """A character of a script without spaces, with the vowels and marks that cannot stand apart from it."""
-    at += 2 if _kind(points, at) == VOWEL_BEFORE and _kind(points, at + 1) == UNSPACED else 1
-    while _kind(points, at) == MARK or _kind(points, at) == VOWEL_AFTER:
-        at += 1
-    return at
+def _list_clusters(
+    points: np.ndarray, places: np.ndarray, at: int, edges: np.ndarray, last: int
+) -> tuple[int, int]:
+    """List, from `edges[last]` on, the edges of the clusters in a run of a script without spaces.
+
+    A cluster is a character with the vowels and marks that cannot stand apart from it. Returns where the run ends,
+    and the index of its last edge.
+    """
+    edges[u64(last)], before = places[u64(at)], _kind(points, at)
+    at, last = at + 1, last + 1
+    while True:
+        edges[u64(last)], kind = places[u64(at)], _kind(points, at)
+        if not 1 << kind & (1 << MARK | 1 << UNSPACED | 1 << VOWEL_BEFORE | 1 << VOWEL_AFTER):
+            return at, last
+        last += (kind == VOWEL_BEFORE) | (kind == UNSPACED) & (before != VOWEL_BEFORE)
+        at, before = at + 1, kind
 
 
 @step
@@ -164,11 +199,10 @@ def segment(
         elif kind < UNSPACED:
             end, wanted = _symbol_end(points, at), rule == STANDARD
         else:  # Each cluster makes a token with the next; one on its own is a token by itself.
-            end = _cluster_end(points, at)
-            while _kind(points, end) >= UNSPACED:
-                middle, end = end, _cluster_end(points, end)
-                starts[u64(found)], ends[u64(found)] = places[u64(at)], places[u64(end)]
-                found, at, wanted = found + 1, middle, False
+            end, last = _list_clusters(points, places, at, starts, found)
+            for token in range(found, max(last - 1, found + 1)):
+                ends[u64(token)] = starts[u64(min(token + 2, last))]
+            found, wanted = max(last - 1, found + 1), False
         if wanted:
             starts[u64(found)], ends[u64(found)] = places[u64(at)], places[u64(end)]
             found += 1

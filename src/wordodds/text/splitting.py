@@ -20,7 +20,7 @@ from wordodds.runtime.machine import (
     prefetch,
 )
 from wordodds.text.characters import Characters
-from wordodds.text.segments import STANDARD, WHITESPACE, WORDS, prepare, segment
+from wordodds.text.segments import STANDARD, WHITESPACE, WORDS, prepare, read_as_is, segment
 
 u64 = np.uint64
 _ONE, _TOP, _NONE = u64(1), u64(63), u64(0)
@@ -184,7 +184,10 @@ def _refine(
             marks[0, u64(found)], marks[1, u64(found)] = start, end
             found += 1
         else:
-            count = prepare(characters, data, start, end, rule, keep_case, free, marks[4], marks[5])
+            count = read_as_is(characters, data, start, end, keep_case, marks[4], marks[5])
+            if count < 0:
+                count = prepare(characters, data, start, end, rule, keep_case, free, marks[4], marks[5])
+                free = np.int64(marks[5, u64(count)])
             found = segment(marks[4], marks[5], count, rule, marks[0], marks[1], found)
-            free, wide = np.int64(marks[5, u64(count)]), _next_wide(data, end, text_end)
+            wide = _next_wide(data, end, text_end)
     return free + 1, found

@@ -131,8 +131,7 @@ class Vocabulary:
         mapping[: self.words.size] = self.words.places_in(other.words)
         for depth in range(1, min(len(self.levels), len(other.levels)) - 1):
             keys, places = self._level(depth, mapping)
-            found = np.minimum(np.searchsorted(other.grams, keys), len(other.grams) - 1)
-            places[:] = np.where(other.grams[found] == keys, found + other.words.size, -1)
+            _find_keys(keys, other.grams, other.words.size, places)
         chars = self.chars.places_in(other.chars)
         mapping[self.levels[-1] :] = np.where(chars < 0, -1, chars + other.levels[-1])
         nodes = mapping[self._term_nodes()]
@@ -181,6 +180,23 @@ def _merge_keys(
             right_places[u64(two)] = first_node + size
         one, two, size = one + (a <= b), two + (b <= a), size + 1
     return size
+
+
+@kernel
+def _find_keys(keys: np.ndarray, among: np.ndarray, first_node: int, places: np.ndarray) -> None:
+    """Both lists are sorted, so each search gallops on from the last. A key with a part of -1 is not there."""
+    low = 0
+    for index in range(len(keys)):
+        key, reach, places[index] = keys[index], 1, -1
+        if key & u64(0x8000000080000000):
+            continue
+        while low + reach <= len(among) and among[u64(low + reach - 1)] < key:
+            low, reach = low + reach, 2 * reach
+        while reach > 1:
+            reach //= 2
+            low += reach * (low + reach <= len(among) and among[u64(low + reach - 1)] < key)
+        if low < len(among) and among[u64(low)] == key:
+            places[index] = first_node + low
 
 
 @kernel

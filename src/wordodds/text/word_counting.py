@@ -6,6 +6,7 @@ import numpy as np
 
 from wordodds.corpus.texts import Texts
 from wordodds.runtime.kernels import kernel
+from wordodds.runtime.machine import prefetch
 from wordodds.runtime.threads import check_stopped, parallel_map, thread_count
 from wordodds.text.analyzer import Analyzer
 from wordodds.text.counts import TermCounts
@@ -15,7 +16,7 @@ from wordodds.text.vocabulary import Vocabulary
 
 u64 = np.uint64
 MOST_DENSE_CLASSES = 32
-_CHUNK = 1 << 18  # Bytes of text whose word numbers are still in the cache when they are counted.
+_CHUNK = 1 << 21  # Bytes of text whose word numbers are still in the cache when they are counted.
 
 
 def count_words(tokens: Tokens, classes: np.ndarray, with_docs: bool) -> Cells:
@@ -40,14 +41,15 @@ class WordCounter:
         self._rows = 0
 
     def add(self, texts: Texts, classes: np.ndarray) -> None:
-        chunks, lock, width = texts.ranges(_CHUNK), threading.Lock(), int(classes.max(initial=0)) + 1
-        workers, size = min(thread_count(), len(chunks)), int(texts.sizes.sum())
+        size, lock, width = int(texts.sizes.sum()), threading.Lock(), int(classes.max(initial=0)) + 1
+        chunks = texts.ranges(min(_CHUNK, max(size // (8 * thread_count()), _CHUNK // 8)))
+        workers, longest = min(thread_count(), len(chunks)), texts.longest
         while len(self._readers) < workers:
             self._readers.append(Reader(self._analyzer.rule, self._analyzer.keep_case, size))
             self._tables.append(_table(0, width, self._with_docs))
 
         def work(worker: int) -> None:
-            reader, ids = self._readers[worker], np.empty(2 * _CHUNK + texts.longest, np.int32)
+            reader, ids = self._readers[worker], np.empty(_CHUNK + longest, np.int32)
             while True:
                 check_stopped()
                 with lock:
@@ -110,6 +112,7 @@ def _count(
 @kernel
 def _add_table(table: np.ndarray, places: np.ndarray, total: np.ndarray) -> None:
     for word in range(len(places)):
+        prefetch(total, places[min(word + 16, len(places) - 1)] * total.shape[1] * total.shape[2])
         if places[word] >= 0:
             for label in range(table.shape[1]):
                 for kind in range(total.shape[2]):

@@ -7,7 +7,7 @@ import numpy as np
 
 from wordodds.corpus.texts import gather_spans
 from wordodds.runtime.kernels import inline, kernel
-from wordodds.runtime.machine import load_word, swap_bytes
+from wordodds.runtime.machine import load_word, prefetch, swap_bytes
 from wordodds.runtime.rows import offsets_of
 
 u64 = np.uint64
@@ -126,6 +126,8 @@ def _sort_ties(
         if end < len(order) and heads[end] == heads[first]:
             continue
         for at in range(first, end if end - first > 1 else first):
+            prefetch(words.offsets, order[min(at + 16, len(order) - 1)])
+            prefetch(words.data, words.offsets[order[min(at + 8, len(order) - 1)]] + 8)
             stop = words.offsets[order[at] + 1]
             heads[at] = _head(words.data, min(words.offsets[order[at]] + 8, stop), stop)
         width = 1

@@ -13,6 +13,7 @@ from wordodds.corpus.texts import Texts
 from wordodds.methods.targets import Targets
 
 _LEAST_GROUPS = 20
+_ALL = np.uint64(2**64 - 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,7 @@ class Sample:
     def __init__(self, whole: int, part: int, least: int = 128, most: int = 2**40) -> None:
         self._whole, self._part, self._bounds = whole, part, (least, most)
         self._parts: list[Labelled] = []
-        self._ceiling, self._cost = np.uint64(2**64 - 1), 0
+        self._ceiling, self._cost = _ALL, 0
         self.seen, self.complete = 0, True
 
     def fits(self, rows: Labelled) -> bool:
@@ -74,7 +75,7 @@ class Sample:
 
     def add(self, rows: Labelled) -> None:
         self.seen, self.complete = self.seen + len(rows), self.fits(rows)
-        if not self.complete:
+        if not self.complete and self._ceiling < _ALL:
             rows = rows.take(np.flatnonzero(rows.hashes <= self._ceiling))
         self._parts.append(rows)
         self._cost += int(self._costs(rows).sum())
