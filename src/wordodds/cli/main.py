@@ -1,14 +1,12 @@
 """The entry point: parse, run one command, and turn whatever ends it into an exit status."""
 
-import atexit
 import gc
 import os
-import signal
 import sys
-from contextlib import suppress
 from importlib import import_module
 
 from wordodds.cli.parser import parse
+from wordodds.cli.stopping import STOPPED, leave, watch_signals
 
 
 def main(arguments: list[str]) -> int:
@@ -33,7 +31,7 @@ def main(arguments: list[str]) -> int:
     except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
         return 0
     except KeyboardInterrupt:
-        return fail("Stopped.", 130)
+        return fail("Stopped.", STOPPED)
     except WordoddsError as error:
         return fail(str(error))
     except MemoryError:
@@ -46,19 +44,15 @@ def main(arguments: list[str]) -> int:
 
 
 def run() -> None:
-    """Run as a process. Collecting garbage while importing, and tidying the heap at exit, cost more than a small job."""
-    gc.set_threshold(500_000, 50, 50)
+    """Run as a process."""
+    gc.set_threshold(500_000, 50, 50)  # Collecting garbage while importing costs more than a small job.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Kernels have the cores, and idle BLAS threads spin.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a part-written file is removed.
+    watch_signals()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
         status = main(sys.argv[1:])
     except KeyboardInterrupt:
-        status = 130
-    atexit._run_exitfuncs()
-    with suppress(OSError):
-        sys.stdout.flush()
-        sys.stderr.flush()
-    os._exit(status)
+        status = STOPPED
+    leave(status)
