@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -98,6 +98,13 @@ class LabelIndex:
         self._rows += other._rows
         return codes
 
+    def add(self, names: Sequence[str], rows: Iterable[float]) -> np.ndarray:
+        """Take in a model's classes, as if each had been written in so many rows, and return their codes."""
+        codes = [self._code(name) for name in names]
+        for code, name, count in zip(codes, names, rows, strict=True):
+            self._spellings[code][name] += round(count)
+        return np.array(codes, np.int32)
+
     def check(self, column_description: str | None = None, *, limit: int | None = None) -> None:
         """Refuse labels from which nothing can be learned, and say which spellings were merged."""
         where = column_description or self._description
@@ -112,13 +119,17 @@ class LabelIndex:
                 f"There is {found}, in {where}, and at least two are needed. Add rows of another"
                 " class, or choose another column with --label."
             )
-        seen = np.count_nonzero(self.counts)
+        self.check_repeats(where)
+        self.note_spellings()
+
+    def check_repeats(self, where: str) -> None:
+        """Refuse labels that, apart from the known ones, hardly ever recur."""
+        seen = np.count_nonzero(self.counts[len(self._known) :])
         if self._rows >= _FEWEST_ROWS_TO_JUDGE and seen >= _NEARLY_ALL * self.counts.sum():
             raise WordoddsError(
                 f"Nearly all labels differ in {where} ({seen:,} in {plural(self._rows, 'row')}), so it"
                 " probably holds ids, amounts or the text itself. Choose the column of classes with --label."
             )
-        self.note_spellings()
 
     def note_spellings(self) -> None:
         """Say which classes were written in more than one way, and which may be slips of the pen."""

@@ -2,9 +2,10 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +16,7 @@ from wordodds.corpus.arrays import numpy_column, present, string_offsets, text_s
 from wordodds.corpus.batch import Batch, conformed, filled, labels_of, shared_schema, texts_of
 from wordodds.corpus.columns import Choice, Labels, choose_columns, shown
 from wordodds.corpus.formats.detect import open_tables
-from wordodds.corpus.formats.table import Layout, Table, no_rows
+from wordodds.corpus.formats.table import Layout, NoRows, Table, no_rows
 from wordodds.corpus.inputs import RowError
 from wordodds.corpus.options import Columns, ReadOptions
 from wordodds.runtime.errors import WordoddsError, WrongTypeError, one_of
@@ -23,7 +24,7 @@ from wordodds.runtime.files import PathLike
 from wordodds.runtime.notes import note, plural, warn
 from wordodds.runtime.threads import read_ahead
 
-__all__ = ["Batch", "Columns", "Layout", "ReadOptions", "Source", "open_data"]
+__all__ = ["Batch", "Columns", "Layout", "ReadOptions", "Source", "listed", "open_data", "path_names"]
 
 _DEFAULTS = ReadOptions()
 
@@ -38,21 +39,30 @@ def open_data(
 ) -> "Source":
     """Find how to read files, folders or standard input (`-`), looking only at the start of each."""
     one_of("labels", labels, ("required", "optional", "none"))
-    try:
-        names = (
-            [os.fspath(paths)]
-            if isinstance(paths, str | os.PathLike)
-            else [os.fspath(path) for path in paths]
-        )
-    except TypeError:
-        raise WrongTypeError(f"Expected a path or a list of paths, not {type(paths).__name__}.") from None
-    if not names or names.count("-") > 1:
-        raise WordoddsError("Give at least one file or folder, and standard input (-) at most once.")
+    names = path_names(paths)
     expected = [*options.text, options.label, options.group]
     if remembered and remembered.width is None:
         expected += [*remembered.text, remembered.label]
     known = [name for name in expected if isinstance(name, str) and not name.isdecimal()]
     return Source(open_tables(names, options, labels, known), options, labels, remembered, quiet)
+
+
+def path_names(paths: Any, expected: str = "a path or a list of paths") -> list[str]:
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    # Going through a DataFrame would give the names of its columns.
+    names: list[Any] = (
+        list(given) if isinstance(given, Iterable) and not hasattr(given, "columns") else [None]
+    )
+    if not all(isinstance(name, str | os.PathLike) for name in names):
+        raise WrongTypeError(f"Expected {expected}, not {type(paths).__name__}.")
+    if not names or names.count("-") > 1:
+        raise WordoddsError("Give at least one file or folder, and standard input (-) at most once.")
+    return list(map(os.fspath, names))
+
+
+def listed(names: Sequence[str]) -> str:
+    """Some files, for a message."""
+    return names[0] if len(names) == 1 else f"{names[0]} and {plural(len(names) - 1, 'more file')}"
 
 
 class Source:
@@ -84,15 +94,15 @@ class Source:
         self.multi_label = self.labelled and (
             separator is not None or any(choice.label in table.lists for table, choice in self._parts)
         )
-        self.name = (
-            tables[0].name
-            if len(tables) == 1
-            else f"{tables[0].name} and {plural(len(tables) - 1, 'more file')}"
-        )
+        self.name = listed([table.name for table in tables])
         self.size = sum(table.size for table in tables) if options.limit is None else None
         if not quiet:
-            described = {_described(*part): None for part in self._parts}
-            note(f"Reading {self.name}: {'; then '.join(list(described)[:3])}.")
+            note(f"Reading {self.name}: {self.description}.")
+
+    @property
+    def description(self) -> str:
+        """Where the texts and labels come from."""
+        return "; then ".join(list({_described(*part): None for part in self._parts})[:3])
 
     @property
     def layouts(self) -> list[Layout]:
@@ -184,7 +194,7 @@ class Source:
             for fault, count in counts.items()
         )
         if not used:
-            raise WordoddsError(
+            raise NoRows(
                 f"No row of {self.name} can be used: it has {faults}, with {_described(*self._parts[0])}."
                 " Check the file, or choose columns with --text and --label."
             )

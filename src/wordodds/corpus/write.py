@@ -14,10 +14,10 @@ from wordodds.corpus.arrays import arrow_column, numpy_column
 from wordodds.corpus.names import distinct_names
 from wordodds.corpus.writers import write_delimited, write_excel, write_json_lines, write_parquet
 from wordodds.runtime.errors import WordoddsError
-from wordodds.runtime.files import PathLike, atomic_path, check_output
+from wordodds.runtime.files import PathLike, atomic_path, check_output, is_device
 from wordodds.runtime.threads import read_ahead
 
-__all__ = ["arrow_column", "check_table_path", "numpy_column", "write_table"]
+__all__ = ["arrow_column", "check_format", "check_table_path", "numpy_column", "write_table"]
 
 _WRITERS: dict[str, Callable[[pa.Schema, Iterator[pa.RecordBatch], BinaryIO], None]] = {
     ".csv": write_delimited,
@@ -34,8 +34,12 @@ def check_table_path(path: PathLike | None, inputs: Iterable[PathLike] = ()) -> 
     if path is None or os.fspath(path) == "-":
         return
     check_output(path, inputs)
-    device = Path(path).exists() and not Path(path).is_file()
-    if Path(path).suffix.lower() not in _WRITERS and not device:
+    if not is_device(path):
+        check_format(path)
+
+
+def check_format(path: PathLike) -> None:
+    if Path(path).suffix.lower() not in _WRITERS:
         raise WordoddsError(
             f"Cannot tell what format to write {path} in. End its name with one of {', '.join(_WRITERS)}."
         )

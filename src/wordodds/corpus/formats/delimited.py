@@ -56,6 +56,8 @@ class DelimitedTable(Table):
         self.title_rows = sum(any(cell.strip() for cell in row) for row in rows[:top])
         self._start += [0, *ends][top + self.header]
         self._rows = [row for row in rows[top + self.header :] if any(cell.strip() for cell in row)]
+        if self.sampled_whole and not self._rows and not lone:
+            raise no_rows(source.name)
         self._padded = len(rows[top]) > 1 and all(cell.startswith(" ") for cell in rows[top][1:])
         given = [cell.strip() for cell in rows[top]] if self.header else [""] * width
         if self.header and len(given) == width - 1 and _has_row_names(self._rows, width):

@@ -12,11 +12,12 @@ from wordodds.corpus.formats.folder import FolderTable, list_files
 from wordodds.corpus.formats.lines import FASTTEXT_PREFIX, FastTextTable, LabelFileTable, LinesTable
 from wordodds.corpus.formats.parquet import ParquetTable
 from wordodds.corpus.formats.records import JsonTable, without_preamble
-from wordodds.corpus.formats.table import Table, no_rows
+from wordodds.corpus.formats.table import NoRows, Table, no_rows
 from wordodds.corpus.inputs import Input, split_name
 from wordodds.corpus.names import distinct_names, same_name
 from wordodds.corpus.options import ReadOptions
 from wordodds.runtime.errors import WordoddsError
+from wordodds.runtime.notes import plural, warn
 
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _DATA_SUFFIXES = {*TABLE_SUFFIXES, *_JSON_SUFFIXES, ".parquet", ".xlsx"}
@@ -31,18 +32,27 @@ def open_tables(
     paths: Sequence[str], options: ReadOptions, labels: str, expected: Collection[str]
 ) -> list[Table]:
     tables: list[Table] = []
+    empty: list[NoRows] = []
     for path in paths:
-        if path == "-" or not os.path.isdir(path):
-            tables.append(_open_file(path, options, expected))
-        elif not (files := list_files(path)):
-            raise no_rows(path)
-        elif _hold_rows(parts := [name for name in files if not _ABOUT.fullmatch(name)], labels):
-            tables += [_open_file(os.path.join(path, name), options, expected) for name in parts]
+        files, parts = _contents(path, labels)
+        for part in parts:
+            try:
+                whole = files and part == path
+                tables.append(
+                    FolderTable(path, files, options.encoding)
+                    if whole
+                    else _open_file(part, options, expected)
+                )
+            except NoRows as error:  # Spark, Dask and `predict --only-label` all write empty parts.
+                empty.append(error)
+        if tables and parts != [path]:
             tables[-1].remark = (
                 ", ".join(f"{name} skipped" for name in files if _ABOUT.fullmatch(name)) or None
             )
-        else:
-            tables.append(FolderTable(path, files, options.encoding))
+    if not tables:
+        raise empty[0]
+    if empty:
+        warn(f"{empty[0]}" + f" The same goes for {plural(len(empty) - 1, 'more file')}." * (len(empty) > 1))
     if options.label_file is not None and labels != "none":
         if len(tables) > 1:
             raise WordoddsError("--label-file goes with one file of texts. Join the files first.")
@@ -52,6 +62,21 @@ def open_tables(
     if labels != "none" and len(plain) == len(tables) > 1:
         return [LinesTable(source, label) for source, label in zip(plain, _classes(plain), strict=True)]
     return tables
+
+
+def table_paths(path: str, labels: str) -> list[str]:
+    """The files of a folder if each holds many documents; otherwise the path itself."""
+    return _contents(path, labels)[1]
+
+
+def _contents(path: str, labels: str) -> tuple[list[str], list[str]]:
+    """All that a folder holds, and its `table_paths`."""
+    if path == "-" or not os.path.isdir(path):
+        return [], [path]
+    if not (files := list_files(path)):
+        raise no_rows(path)
+    parts = [name for name in files if not _ABOUT.fullmatch(name)]
+    return files, [os.path.join(path, name) for name in parts] if _hold_rows(parts, labels) else [path]
 
 
 def _open_file(path: str, options: ReadOptions, expected: Collection[str]) -> Table:

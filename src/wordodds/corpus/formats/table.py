@@ -90,8 +90,12 @@ def check_width(name: str, width: int) -> None:
         )
 
 
-def no_rows(name: str) -> WordoddsError:
-    return WordoddsError(f"{name} has no rows of data. Check that it was saved or exported in full.")
+class NoRows(WordoddsError):
+    """An input has nothing to use, which is only a warning if other inputs do."""
+
+
+def no_rows(name: str) -> NoRows:
+    return NoRows(f"{name} has no rows of data. Check that it was saved or exported in full.")
 
 
 def without_empty_rows(rows: pa.RecordBatch) -> pa.RecordBatch:
