@@ -6,17 +6,22 @@ from typing import Any
 
 import numpy as np
 
+from wordodds.classifier.dataset import Dataset
+from wordodds.classifier.held_out import held_out, usual_folds
 from wordodds.classifier.model import Model
 from wordodds.classifier.plan import Plan, options_from_json
 from wordodds.classifier.recipes import Counts, Named
 from wordodds.classifier.training import estimate_sample
 from wordodds.runtime.errors import WordoddsError
-from wordodds.runtime.notes import warn
+from wordodds.runtime.notes import note, warn
 from wordodds.text.counting import TermCounter
 from wordodds.text.counts import TermCounts
 from wordodds.text.ngram_counting import Cells
+from wordodds.text.pruning import Pruning
 from wordodds.validation.calibration import Calibration, fit_calibration
 from wordodds.validation.sampling import Labelled
+from wordodds.validation.splits import NEVER
+from wordodds.validation.subtraction import CountTable
 
 _LEAST_TO_CALIBRATE = 100
 
@@ -39,33 +44,40 @@ class Update:
 
     def finish(self, classes: np.ndarray, places: np.ndarray) -> Model:
         """The larger model. The batches' class `c` is `classes[places[c]]`."""
-        model, new = self._model, self._counter.finish()
-        if self._recipe.binary:
-            new = TermCounts(new.vocabulary, new.cells._replace(counts=new.cells.docs, docs=np.empty(0)))
-        if self._recipe.pruning.active:
+        model, recipe, new = self._model, self._recipe, self._counter.finish()
+        old, class_docs = _counts_of(model, recipe, places, len(classes))
+        if recipe.pruning.active:
             warn("The model is pruned, so it keeps its vocabulary: new words are not added.")
             new = new.within(model.vocabulary)
-        old, class_docs = _counts_of(model, places, len(classes))
         class_docs[places[: len(self._class_docs)]] += self._class_docs
+        total = old + new.with_classes(places)
+        calibration = self._calibration(total, class_docs, classes, places) or model.calibration
         rows = model.about["rows"] + self._sample.seen
-        return _rebuilt(
-            model,
-            self._recipe,
-            old + new.with_classes(places),
-            class_docs,
-            classes,
-            self._calibration(),
-            rows,
-        )
+        return _rebuilt(model, recipe, total, class_docs, classes, calibration, rows)
 
-    def _calibration(self) -> Calibration:
-        """The old model has not seen the new rows, so its scores on them are held-out scores."""
-        model, rows = self._model, self._sample.rows()
-        rows = rows.take(np.flatnonzero(rows.targets.codes < len(model.classes)))
-        enough = len(np.unique(rows.hashes)) >= _LEAST_TO_CALIBRATE and len(np.unique(rows.targets.codes)) > 1
-        if not (enough and model.about["options"]["calibrate"]):
-            return model.calibration
-        return fit_calibration(model.score(rows.texts), rows.targets, self._recipe.usual_power)
+    def _calibration(
+        self, total: TermCounts, class_docs: np.ndarray, classes: np.ndarray, places: np.ndarray
+    ) -> Calibration | None:
+        """Each tenth of the new rows is scored as if it were added last.
+
+        The old model's scores would be held out too, but those of a much smaller model are on another scale.
+        """
+        rows, options = self._sample.rows().renamed(places), self._model.about["options"]
+        if not options["calibrate"]:
+            return None
+        if len(np.unique(rows.hashes)) < _LEAST_TO_CALIBRATE or len(np.unique(rows.targets.codes)) < 2:
+            note(
+                f"The model keeps its calibration: a new one needs {_LEAST_TO_CALIBRATE} new texts, "
+                "of two classes or more."
+            )
+            return None
+        recipe = replace(self._recipe, pruning=Pruning())  # The vocabulary is settled.
+        table = CountTable.of(total.cells, recipe.binary, class_docs)
+        data = Dataset.read(rows, classes, self._model.analyzer).within(total.vocabulary, table)
+        if (folds := usual_folds(recipe, data, options["seed"])) is None:
+            return None
+        targets = rows.targets.take(np.flatnonzero(folds != NEVER))
+        return fit_calibration(held_out([recipe], data, folds)[0], targets, recipe.usual_power)
 
 
 def merge_models(
@@ -77,63 +89,79 @@ def merge_models(
     for recipe, model, name in zip(recipes, models, names, strict=True):
         for option, value in _settings(recipe, model).items():
             if value != first[option]:
-                shown = f"{str(first[option])[:60]} in {names[0]} but {str(value)[:60]} in {name}"
                 raise WordoddsError(
-                    f"The models cannot be merged: {option} is {shown}. Train them with the same options."
+                    f"The models cannot be merged: {option} {_difference(first[option], value, names[0], name)}. "
+                    "Train them with the same options."
                 )
     if recipes[0].pruning.active:
         warn(
-            "The models are pruned, so they keep their vocabularies: a term has no counts from a model that dropped it."
+            "The models are pruned, so they keep their vocabularies: a term has no counts from a model "
+            "that dropped it."
         )
-    tables, sizes = zip(
-        *(_counts_of(model, mine, len(classes)) for model, mine in zip(models, places, strict=True)),
-        strict=True,
-    )
-    pending = list(tables)
-    while len(pending) > 1:
-        pending.append(pending.pop(0) + pending.pop(0))
+    parts = [
+        _counts_of(model, recipes[0], mine, len(classes)) for model, mine in zip(models, places, strict=True)
+    ]
+    tables, class_docs = [table for table, _ in parts], np.sum([sizes for _, sizes in parts], axis=0)
+    while len(tables) > 1:
+        tables.append(tables.pop(0) + tables.pop(0))
     calibration = Calibration.most_cautious(model.calibration for model in models)
+    if first["calibrate"] and len(models) > 1:
+        note(
+            "The sum takes the most cautious of the models' calibrations, so its probabilities may be too modest. "
+            f"Updating it with {_LEAST_TO_CALIBRATE} new rows or more fits a new one."
+        )
     rows = sum(model.about["rows"] for model in models)
-    return _rebuilt(models[0], recipes[0], pending[0], np.sum(sizes, axis=0), classes, calibration, rows)
+    return _rebuilt(models[0], recipes[0], tables[0], class_docs, classes, calibration, rows)
 
 
 def _recipe_of(model: Model, name: str) -> Named:
+    """How a model's counts become weights, or an error if it is more than counts."""
     recipe = None if model.counts is None else Plan.of(options_from_json(model.about["options"])).recipes[0]
     if not isinstance(recipe, Named) or not recipe.subtracts:
         raise WordoddsError(
-            f"{name} ({model.about['description']}) keeps no counts to add to. Train on all the rows at once, or use "
-            "multinomial, bernoulli or complement naive Bayes without TF-IDF, topics, class weights or a size limit."
+            f"{name} ({model.about['description']}) keeps no counts to add to. Train on all the rows at once, "
+            "or name a naive Bayes method, such as multinomial, without TF-IDF, topics, class weights or a size limit."
         )
     return recipe
 
 
 def _settings(recipe: Named, model: Model) -> dict[str, Any]:
+    """All that must agree in models that are added, with defaults spelt out."""
     method: Any = recipe.method
-    plain = {
+    return {
         "method": method.name,
         "smoothing": method.k,
         "weighting": "binary" if recipe.binary else "counts",
+        "priors": method.priors or ("uniform" if len(method.fixed_priors(model.classes)) else "learned"),
+        "calibrate": model.about["options"]["calibrate"],
+        **model.analyzer.settings(),
+        "stop_words": frozenset(model.analyzer.stop_words),
+        **vars(recipe.pruning if recipe.pruning.active else Pruning()),
     }
-    priors = model.about["options"]["method"]["options"]["priors"]
-    return (
-        plain
-        | {"priors": priors, "calibrate": model.about["options"]["calibrate"]}
-        | model.analyzer.settings()
-        | vars(recipe.pruning)
-    )
 
 
-def _counts_of(model: Model, places: np.ndarray, classes: int) -> tuple[TermCounts, np.ndarray]:
+def _difference(one: Any, two: Any, first: str, second: str) -> str:
+    if isinstance(one, frozenset):
+        word = min(one ^ two)
+        return f"has {word!r} in {first if word in one else second} but not in {second if word in one else first}"
+    one, two = ("not set" if value is None else str(value)[:60] for value in (one, two))
+    return f"is {one} in {first} but {two} in {second}"
+
+
+def _counts_of(
+    model: Model, recipe: Named, places: np.ndarray, classes: int
+) -> tuple[TermCounts, np.ndarray]:
+    """A model of presence has only counts of documents, which then stand for its occurrences too."""
     assert model.counts is not None
     mine, class_docs = places[: len(model.classes)], np.zeros(classes)
     if len(np.unique(mine)) < len(mine):
         raise WordoddsError(
-            "A model has classes that differ only in case or spacing, which labels in files cannot tell apart."
+            "A model has classes that differ only in case or spacing, which labels in files cannot tell apart. "
+            "Add to it in Python, with partial_fit or merge."
         )
-    class_docs[mine] = model.counts.class_docs
-    return TermCounts(model.vocabulary, Cells(*model.counts.table[:3], np.empty(0))).with_classes(
-        mine
-    ), class_docs
+    class_docs[mine], table = model.counts.class_docs, model.counts.table
+    cells = Cells(*table[:3], table.values if recipe.binary else np.empty(0))
+    return TermCounts(model.vocabulary, cells).with_classes(mine), class_docs
 
 
 def _rebuilt(
@@ -145,15 +173,13 @@ def _rebuilt(
     calibration: Calibration,
     rows: int,
 ) -> Model:
-    counts = Counts(total.table(len(classes)), class_docs)
-    about = {**model.about, "rows": rows, "estimate": None, "trials": []}
-    scorer = recipe.from_counts(counts, classes)
+    counts = Counts(total.table(len(classes), docs=recipe.binary), class_docs)
     return replace(
         model,
         vocabulary=total.vocabulary,
         classes=classes,
-        scorer=scorer,
+        scorer=recipe.from_counts(counts, classes),
         calibration=calibration,
         counts=counts,
-        about=about,
+        about={**model.about, "rows": rows, "estimate": None, "trials": []},
     )

@@ -1,27 +1,58 @@
-"""`wordodds merge`."""
+"""`wordodds merge`, and the steps that `update` shares with it."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 
 import numpy as np
 
 from wordodds.classifier.classifier import load
+from wordodds.classifier.model import Model
+from wordodds.classifier.model_file import save_model
 from wordodds.classifier.updating import merge_models
-from wordodds.cli.update import save_sum
-from wordodds.corpus.labels import label_key
-from wordodds.methods.targets import class_array
+from wordodds.cli.console import print_json
+from wordodds.corpus.labels import LabelIndex
+from wordodds.methods.targets import class_array, sorted_classes
+from wordodds.runtime.errors import WordoddsError
 from wordodds.runtime.files import check_output
+from wordodds.runtime.notes import note, plural
 
 
 def run(options: Namespace) -> None:
-    check_output(options.output)
+    check_model_output(options, [])
     models = [load(path).model_ for path in options.models]
-    keys = [[label_key(str(label)) for label in model.classes] for model in models]
-    spellings: dict[str, dict[object, float]] = {}
-    for model, mine in zip(models, keys, strict=True):
-        for place, (key, label) in enumerate(zip(mine, model.classes.tolist(), strict=True)):
-            rows = spellings.setdefault(key, {})
-            rows[label] = rows.get(label, 0) + (model.counts.class_docs[place] if model.counts else 0)
-    order = {key: place for place, key in enumerate(sorted(spellings))}
-    classes = class_array([max(spellings[key], key=spellings[key].__getitem__) for key in order])
-    places = [np.array([order[key] for key in mine], np.int32) for mine in keys]
-    save_sum(merge_models(models, options.models, classes, places), options)
+    save_sum(merge_models(models, options.models, *united_classes(models)), options)
+
+
+def check_model_output(options: Namespace, inputs: list[str]) -> None:
+    """A sum may replace one of its models, which are not among `inputs`."""
+    if options.output == "-":
+        raise WordoddsError("A model cannot go to standard output. Give a file name.")
+    check_output(options.output, inputs)
+
+
+def united_classes(models: Sequence[Model], *files: LabelIndex) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The classes that training on all their rows would give, and where each one's own classes went."""
+    index, codes = LabelIndex(), []
+    for model in models:
+        rows = np.ones(len(model.classes)) if model.counts is None else model.counts.class_docs
+        codes.append(index.add([str(label) for label in model.classes], rows))
+    codes += map(index.merge, files)
+    index.note_spellings()
+    # A model from Python may have numbers for classes, which keep their type and their order.
+    typed = {str(label): label for model in models for label in model.classes.tolist()}
+    labels, order = [typed.get(name, name) for name in index.names], index.order().tolist()
+    if not all(isinstance(label, str) for label in labels):
+        order = [labels.index(label) for label in sorted_classes(labels)]
+    places = np.argsort(order).astype(np.int32)
+    return class_array([labels[code] for code in order]), [places[mine] for mine in codes]
+
+
+def save_sum(model: Model, options: Namespace) -> None:
+    save_model(model, options.output)
+    rows, terms = model.about["rows"], model.vocabulary.size
+    note(
+        f"Saved {options.output}: {plural(len(model.classes), 'class')} and {plural(terms, 'term')}, "
+        f"from {plural(rows, 'row')}. Use `wordodds test` for its accuracy."
+    )
+    if options.json:
+        print_json({"model": options.output, "rows": rows, "terms": terms, "classes": model.classes.tolist()})
