@@ -4,7 +4,7 @@ Nothing in a file is run, and every array is checked before a kernel can index w
 """
 
 import json
-import math
+import os
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,19 +12,22 @@ from typing import Any, TypeVar
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from wordodds.classifier.model import Model
-from wordodds.classifier.recipes import Counts
+from wordodds.classifier.plan import Plan, options_from_json
+from wordodds.classifier.recipes import Counts, Named
 from wordodds.classifier.stored_arrays import Damaged, Stored, Storing, require
 from wordodds.classifier.topic_block import TopicBlock
+from wordodds.corpus.limits import MOST_CLASSES
+from wordodds.corpus.options import Columns
 from wordodds.features.lda import LDA
 from wordodds.features.lsi import LSI
-from wordodds.methods.scorer import Block, Scorer
+from wordodds.methods.scorer import IMPOSSIBLE, Block, Scorer
 from wordodds.methods.targets import class_array
 from wordodds.methods.weights import from_levels, to_levels
-from wordodds.runtime.errors import WordoddsError
-from wordodds.runtime.files import PathLike, atomic_path
+from wordodds.runtime.errors import WordoddsError, WrongTypeError
+from wordodds.runtime.files import PathLike, atomic_path, is_device
 from wordodds.runtime.rows import Rows
 from wordodds.text.analyzer import Analyzer, Tokenizer
 from wordodds.text.vocabulary import Vocabulary
@@ -34,15 +37,29 @@ T = TypeVar("T")
 
 FORMAT = 1
 _KEY = "wordodds"  # One key only: safetensors writes several in a random order.
+# After the header's length. A file that merely mentions the word is foreign, not damaged.
+_MAGIC = b'{"__metadata__":{"%b":' % _KEY.encode()
+# What reading values of the wrong kind or shape can raise.
+_FAULTS = (
+    SafetensorError,
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+)
+_MOST_EXPONENT, _MOST_IDF = (
+    90,
+    1000,
+)  # Far past those of any training, and low enough for scores to stay finite.
 
 
 def save_model(model: Model, path: PathLike) -> None:
     header, arrays = _encode(model)
+    # `save_file` would put a file of its own in place of a device, and make it private.
     with atomic_path(path) as temporary:
-        try:
-            save_file(arrays, temporary, {_KEY: header})
-        except SafetensorError as error:
-            raise OSError(str(error)) from error
+        temporary.write_bytes(save(arrays, {_KEY: header}))
 
 
 def file_size(model: Model) -> int:
@@ -53,44 +70,42 @@ def file_size(model: Model) -> int:
 
 def load_model(path: PathLike, tokenizer: Tokenizer | None, finish: Callable[[Model], T]) -> T:
     """`finish` reads the model's options, so a failure in it means a damaged file too."""
+    if not isinstance(path, str | os.PathLike):
+        raise WrongTypeError(f"Expected the path of a model file, not {type(path).__name__}.")
     try:
-        with open(path, "rb") as start:
-            ours = _KEY.encode() in start.read(256)
-        if not ours:
-            raise WordoddsError(f"{path} is not a wordodds model. Make one with `wordodds train`.")
-        with safe_open(path, "numpy") as file:
-            header = json.loads(file.metadata()[_KEY])
-            if header["format"] > FORMAT:
-                raise WordoddsError(
-                    f"{path} has format {header['format']}, and this wordodds reads up to {FORMAT}. Upgrade wordodds."
-                )
-            arrays = {name: file.get_tensor(name) for name in file.offset_keys()}
-        require(
-            header["format"] == FORMAT and header["checksum"] == _checksum(header["model"], arrays),
-            "checksum",
-        )
+        header, arrays = _read(path)
         try:
             return finish(_decode(header["model"], Stored(arrays), tokenizer))
         except WordoddsError as error:
-            raise Damaged(f"settings: {error}") from None
+            raise Damaged(f"settings: {str(error)[:200].rstrip('.')}") from None
     except OSError as error:
         raise WordoddsError(f"Cannot read the model {path}: {error.strerror or error}.") from None
     except WordoddsError:
         raise
-    except (
-        Damaged,
-        SafetensorError,
-        LookupError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        ArithmeticError,
-        RecursionError,
-    ) as error:
+    except (Damaged, *_FAULTS) as error:
         part = f" (its {error})" if isinstance(error, Damaged) else ""
         raise WordoddsError(
             f"{path} is damaged or cut short{part}. Copy it again, or train the model again."
         ) from None
+
+
+def _read(path: PathLike) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    if is_device(path):
+        raise WordoddsError(f"{path} is a pipe or a device. Save the model as a file first.")
+    with open(path, "rb") as start:
+        if start.read(8 + len(_MAGIC))[8:] != _MAGIC:
+            raise WordoddsError(f"{path} is not a wordodds model. Make one with `wordodds train`.")
+    with safe_open(path, "numpy") as file:
+        header = json.loads(file.metadata()[_KEY])
+        if header["format"] > FORMAT:
+            raise WordoddsError(
+                f"{path} has format {header['format']}, and this wordodds reads up to {FORMAT}. Upgrade wordodds."
+            )
+        arrays = {name: file.get_tensor(name) for name in file.offset_keys()}
+    require(
+        header["format"] == FORMAT and header["checksum"] == _checksum(header["model"], arrays), "checksum"
+    )
+    return header, arrays
 
 
 def _checksum(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> int:
@@ -101,15 +116,7 @@ def _checksum(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> int
 
 
 def _encode(model: Model) -> tuple[str, dict[str, np.ndarray]]:
-    classes, out, vocabulary = (
-        [getattr(label, "item", lambda plain=label: plain)() for label in model.classes],
-        Storing(),
-        model.vocabulary,
-    )
-    if strange := [label for label in classes if not isinstance(label, str | int | float)]:
-        raise WordoddsError(
-            f"A model file holds labels that are strings, numbers or booleans, not {strange[0]!r}."
-        )
+    out, vocabulary = Storing(), model.vocabulary
     out.words("words", vocabulary.words)
     out.words("chars", vocabulary.chars)
     out.numbers("grams.steps", np.diff(vocabulary.grams.view(np.uint32)[1::2], prepend=np.uint32(0)))
@@ -124,7 +131,7 @@ def _encode(model: Model) -> tuple[str, dict[str, np.ndarray]]:
         out.put("counts.class_docs", model.counts.class_docs)
     description = {
         "analyzer": model.analyzer.settings(),
-        "classes": classes,
+        "classes": [_plain_label(label) for label in model.classes],
         "calibration": {
             name: value for name, value in vars(model.calibration).items() if name != "thresholds"
         },
@@ -137,6 +144,15 @@ def _encode(model: Model) -> tuple[str, dict[str, np.ndarray]]:
     description = json.loads(json.dumps(description))
     header = {"format": FORMAT, "checksum": _checksum(description, out.arrays), "model": description}
     return json.dumps(header, sort_keys=True, separators=(",", ":")), out.arrays
+
+
+def _plain_label(label: Any) -> str | int | float:
+    plain = label.item() if isinstance(label, np.generic) and label.dtype.kind in "biufU" else label
+    if not isinstance(plain, str | int | float):
+        raise WordoddsError(
+            f"A model file holds labels that are strings, numbers or booleans, not {label!r}."
+        )
+    return plain
 
 
 def _encode_block(block: Block, name: str, out: Storing) -> dict[str, Any]:
@@ -168,49 +184,76 @@ def _encode_topics(topics: TopicBlock, name: str, out: Storing) -> dict[str, Any
 
 def _decode(description: dict[str, Any], stored: Stored, tokenizer: Tokenizer | None) -> Model:
     analyzer, labels = Analyzer.from_settings(description["analyzer"], tokenizer), description["classes"]
-    require(
-        all(isinstance(label, str | int | float) for label in labels) and 0 < len(set(labels)) == len(labels),
-        "classes",
-    )
+    plain = isinstance(labels, list) and all(isinstance(label, str | int | float) for label in labels)
+    require(plain and 0 < len(set(labels)) == len(labels) <= MOST_CLASSES, "classes")
     count, vocabulary = len(labels), _decode_vocabulary(stored, analyzer)
-    thresholds = stored.floats("thresholds", count, optional=True)
-    calibration = Calibration(**description["calibration"], thresholds=thresholds)
-    sound = (
-        1e-30 < calibration.scale < math.inf
-        and 0 <= calibration.power <= 2
-        and 1 <= calibration.usual_length < 1e12
-    )
-    require(sound and math.isfinite(calibration.offset), "calibration")
-    width = 1 if count == 2 and thresholds is None else count
-    blocks = [
+    calibration = _decode_calibration(description["calibration"], stored, count)
+    width = 1 if count == 2 and calibration.thresholds is None else count
+    blocks = tuple(
         _decode_block(block, f"block{place}", stored, vocabulary.size, width)
         for place, block in enumerate(description["blocks"])
-    ]
-    counts = None
-    if "counts.values" in stored.arrays:
-        table = stored.layout("counts", vocabulary.size, count)
-        values = stored.floats("counts.values", len(table.columns)).astype(float)
-        counts = Counts(
-            table._replace(values=values), stored.floats("counts.class_docs", count).astype(float)
-        )
-        require(values.min(initial=0) >= 0 and counts.class_docs.min() >= 0, "counts")
-    popularity = None if counts else stored.numbers("popularity", vocabulary.first_char, 256)
+    )
     topics = tuple(
         _decode_topics(block, f"topics{place}", stored, vocabulary.size, width)
         for place, block in enumerate(description["topics"])
     )
-    scorer, about = Scorer(tuple(blocks), stored.floats("bias", count).astype(float)), description["about"]
-    kinds = {
-        "options": dict,
-        "description": str,
-        "rows": int,
-        "trials": list,
-        "absent": bool,
-        "estimate": dict | None,
-    }
-    require(all(isinstance(about[name], kind) for name, kind in kinds.items()), "description")  # type: ignore[arg-type]
-    return Model(
-        analyzer, vocabulary, class_array(labels), scorer, calibration, topics, counts, popularity, about
+    scorer = Scorer(blocks, stored.floats("bias", count).astype(float))
+    require(scorer.bias.max() > IMPOSSIBLE / 1e10 and (blocks or topics), "weights")
+    counts = _decode_counts(stored, vocabulary.size, count) if "counts.values" in stored.arrays else None
+    popularity = None if counts else stored.numbers("popularity", vocabulary.first_char, 256)
+    parts = (scorer, calibration, topics, counts, popularity, description["about"])
+    model = Model(analyzer, vocabulary, class_array(labels), *parts)
+    _check_about(model)
+    return model
+
+
+def _decode_calibration(settings: dict[str, Any], stored: Stored, classes: int) -> Calibration:
+    found = Calibration(**settings, thresholds=stored.floats("thresholds", classes, optional=True))
+    require(
+        1e-30 < found.scale < 1e40
+        and 0 <= found.power <= 2
+        and 1 <= found.usual_length < 1e12
+        and abs(found.offset) < 1e30
+        and isinstance(found.at_least_one, bool),
+        "calibration",
+    )
+    numbers: Any = {name: float(settings[name]) for name in ("scale", "power", "usual_length", "offset")}
+    return replace(found, **numbers)
+
+
+def _decode_counts(stored: Stored, terms: int, classes: int) -> Counts:
+    table = stored.layout("counts", terms, classes)
+    values = stored.floats("counts.values", len(table.columns)).astype(float)
+    class_docs = stored.floats("counts.class_docs", classes).astype(float)
+    require(values.min(initial=0) >= 0 and class_docs.min() >= 0 and class_docs.any(), "counts")
+    return Counts(table._replace(values=values), class_docs)
+
+
+def _check_about(model: Model) -> None:
+    """Whatever a command reads from `about` must be of the kind that training writes."""
+    about, estimate = model.about, model.about["estimate"]
+    options = options_from_json(about["options"])
+    # The analyzer has the stop words. A string here would be taken for the name of a file to read.
+    require(isinstance(options["vectorizer"].stop_words, list | None), "options")
+    recipe = Plan.of({**options, "vectorizer": options["vectorizer"].unfitted(stop_words=None)}).recipes[0]
+    require(about["absent"] is (isinstance(recipe, Named) and recipe.counts_absence), "options")
+    require(
+        model.counts is None or (recipe.subtracts and not model.multi_label and not model.topics), "options"
+    )
+    shares = [trial["accuracy"] for trial in about["trials"]]
+    shares += [trial["share"] for trial in about["trials"] if trial["share"] is not None]
+    names = [about["description"], *(trial["name"] for trial in about["trials"])]
+    if estimate is not None:
+        low, high = estimate["accuracy_interval"]
+        shares, names = [*shares, estimate["accuracy"], low, high], [*names, estimate["protocol"]]
+    require(
+        all(-1e6 < share < 1e6 for share in shares)
+        and all(isinstance(name, str) for name in names)
+        and isinstance(about["trials"], list)
+        and type(about["rows"]) is int
+        and 0 <= about["rows"] < 2**63
+        and isinstance(model.columns, Columns | None),
+        "description",
     )
 
 
@@ -242,17 +285,19 @@ def _decode_block(settings: dict[str, Any], name: str, stored: Stored, columns: 
     )
     layout = stored.layout(name, terms, width) if f"{name}.lengths" in stored.arrays else None
     flat = stored.floats(f"{name}.values", terms * width if layout is None else len(layout.columns))
+    require(flat.dtype in (np.int8, np.float32, np.float64), name)
     weights = flat.reshape(terms, width) if layout is None else layout._replace(values=flat)
     block = Block(weights, stored.floats(f"{name}.shared", width, optional=True), first, tf, None, norm)
     if flat.dtype == np.int8:
         exponents = stored.floats(f"{name}.exponents", terms)
-        require(exponents.max(initial=0) <= 100, name)
+        require(exponents.dtype == np.int8 and exponents.max(initial=0) <= _MOST_EXPONENT, name)
         block = replace(
             block,
             weights=from_levels(weights, flat.reshape(terms, width) if layout is None else flat, exponents),
             quantised=True,
         )
     if (palette := stored.floats(f"{name}.idf.palette", None, optional=True)) is not None:
+        require(0 <= palette.min(initial=0) <= palette.max(initial=0) < _MOST_IDF, name)
         block = replace(
             block, idf=palette.astype(float)[stored.numbers(f"{name}.idf.places", terms, len(palette))]
         )
@@ -270,11 +315,7 @@ def _decode_topics(
     model = (LSI if settings["kind"] == "LSI" else LDA).from_state(settings["settings"], arrays)
     terms, (size, inputs) = stored.mask(f"{name}.terms", columns), model.components_.shape
     require(terms.sum() == inputs, "topics")
+    idf = stored.floats(f"{name}.idf", inputs, optional=True)
+    require(idf is None or 0 <= idf.min() <= idf.max() < _MOST_IDF, "topics")
     weights = stored.floats(f"{name}.weights", (size, width))
-    return TopicBlock(
-        model,
-        terms,
-        stored.floats(f"{name}.idf", inputs, optional=True),
-        bool(settings["as_counts"]),
-        weights,
-    )
+    return TopicBlock(model, terms, idf, bool(settings["as_counts"]), weights)
