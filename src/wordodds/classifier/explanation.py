@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from wordodds.corpus.texts import Texts
 from wordodds.runtime.errors import WrongTypeError
 from wordodds.runtime.rows import offsets_of
 from wordodds.text.stream import read_tokens
+from wordodds.text.unspaced import is_unspaced
 from wordodds.validation.results import find_class
 
 _UNSEEN = re.compile("[\u00ad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
@@ -24,10 +25,10 @@ class Contribution(NamedTuple):
     name: str
     value: float
     kind: str  # "word", "n-gram", "characters", "topic" or "absent"
-    count: int = 0
+    times: int = 0  # How often the text has it.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Explanation:
     """`bias` plus the `contributions` is `score`, which is the text's `decision_function` for the class `toward`.
 
@@ -54,30 +55,28 @@ class Explanation:
             self.words + [line for line in self.contributions if line.kind in ("topic", "absent")]
         )
 
+    def summed(self, most: int) -> list[tuple[str, float]]:
+        """The largest `lines`, the others as one, the bias, and their sum."""
+        rows = [(line.name + f" ×{line.times}" * (line.times > 1), line.value) for line in self.lines]
+        if len(rows) > most + 1:
+            rows[most:] = [(f"({len(rows) - most:,} more)", sum(value for _, value in rows[most:]))]
+        return [*rows, ("(bias)", self.bias), ("(score)", self.score)]
+
     def to_dict(self) -> dict[str, Any]:
         lists = {
             name: [line._asdict() for line in getattr(self, name)] for name in ("contributions", "words")
         }
-        return asdict(self) | lists
+        return vars(self) | lists
 
     def _repr_html_(self) -> str:
         from wordodds.report.page import explanation_fragment
 
         return explanation_fragment(self)
 
-    def __str__(self) -> str:
-        lines = self.lines
-        rest = [("the other terms", sum(line.value for line in lines[12:]))] if len(lines) > 12 else []
-        rows = [
-            *(line[:2] for line in lines[:12]),
-            *rest,
-            ("bias", self.bias),
-            (f"score toward {self.toward!r}", self.score),
-        ]
-        listed = (f"{value:+9.3f}  {repr(name)[1:-1]}" for name, value in rows)
-        return "\n".join([f"{self.label!r}, with probability {self.probability:.3f}", *listed])
-
-    __repr__ = __str__
+    def __repr__(self) -> str:
+        listed = (f"{value:+9.3f}  {repr(name)[1:-1]}" for name, value in self.summed(12))
+        heading = f"{self.label!r}, with probability {self.probability:.3f}. Plus speaks for {self.toward!r}."
+        return "\n".join([heading, *listed])
 
 
 def explain(model: Model, text: Any, label: Any = None) -> Explanation:
@@ -104,7 +103,7 @@ def explain(model: Model, text: Any, label: Any = None) -> Explanation:
         for name, value in zip(_topic_names(model), evidence.topics[0].tolist(), strict=True)
     ]
     if model.about["absent"] and model.counts is not None:
-        contributions.append(Contribution("absent words", float(evidence.absent[0]), "absent"))
+        contributions.append(Contribution("(absent words)", float(evidence.absent[0]), "absent"))
 
     ids = evidence.tokens.ids[slice(*evidence.tokens.spans[0])]
     totals = zip(
@@ -168,7 +167,7 @@ def _spans(model: Model, texts: Texts, credit: np.ndarray) -> list[tuple[str, fl
         at = -1 if word.isascii() else folded.find(word, start + 1, end + len(word) - 1)
         at = (
             at
-            if at + len(word) > end and at >= 0 and _is_unspaced(word)
+            if at + len(word) > end and at >= 0 and is_unspaced(word)
             else folded.find(word, max(end, 0), reach)
         )
         if at >= 0:
@@ -186,7 +185,3 @@ def _spans(model: Model, texts: Texts, credit: np.ndarray) -> list[tuple[str, fl
 def _fold(text: str) -> str:
     """Lower case, with each character still in its place."""
     return text.replace("İ", "i").lower().replace("ς", "σ").replace("’", "'")
-
-
-def _is_unspaced(word: str) -> bool:
-    return word[0] >= "\u0e00" and unicodedata.category(word[0]) in ("Lo", "Lm")

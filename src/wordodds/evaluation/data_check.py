@@ -1,6 +1,6 @@
 """What looks wrong in labelled data."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,12 @@ import numpy as np
 from wordodds.classifier.auto import Search
 from wordodds.classifier.classifier import Classifier
 from wordodds.classifier.dataset import Dataset
+from wordodds.classifier.held_out import MOST_SCORES, map_folds
 from wordodds.classifier.intake import from_python
 from wordodds.classifier.plan import Plan
 from wordodds.classifier.training import read_dataset
 from wordodds.corpus.texts import Texts
+from wordodds.methods.scorer import Scored
 from wordodds.runtime.files import PathLike
 from wordodds.runtime.notes import plural
 from wordodds.text.analyzer import Analyzer
@@ -23,8 +25,9 @@ from wordodds.validation.splits import can_fold, k_fold
 
 TINY_CLASS = 5
 _GIVEAWAY_PRECISION, _GIVEAWAY_RECALL, _GIVEAWAY_DOCS = 0.97, 0.25, 8
-_SUSPECT = 0.1  # A label that a model of the other rows finds less likely than this is worth a look.
-_SHOWN = 20
+_UNLIKELY = 0.1  # A label is worth a look if it is less likely than this, and than a blind guess.
+_SHOWN, _FOLDS = 20, 5
+_SUSPECT_COLUMNS = ("row", "text", "label", "predicted", "label_probability")
 
 
 @dataclass(eq=False)
@@ -39,37 +42,27 @@ class DataCheck:
     tiny_classes: dict[Any, int] = field(default_factory=dict)
     giveaways: list[dict[str, Any]] = field(default_factory=list)
     suspects: list[dict[str, Any]] = field(default_factory=list)
-
-    @property
-    def likely_mislabelled(self) -> int:
-        return sum(
-            row["label_probability"] < _SUSPECT and row["label"] != row["predicted"] for row in self.suspects
-        )
+    likely_mislabelled: int = 0  # How many of the first suspects are worth a look.
 
     def findings(self) -> list[str]:
         """A sentence for each kind of trouble. None quotes a document."""
         tiny = ", ".join(f"{label} ({size})" for label, size in list(self.tiny_classes.items())[:8])
-        terms = ", ".join(f"“{row['term']}” ({row['label']})" for row in self.giveaways[:6])
+        terms = ", ".join(f"“{row['term']}” ({row['label']})" for row in self.giveaways[:4])
         sentences = {
-            f"Without text, and left out: {plural(self.empty, 'row')}.": self.empty,
+            f"Left out for having no text: {plural(self.empty, 'row')}.": self.empty,
             f"Copies of another row's text: {plural(self.copies, 'row')}.": self.copies,
-            f"Texts whose copies have different labels: {len(self.conflicts):,}.": self.conflicts,
+            f"Copies with different labels: {plural(len(self.conflicts), 'text')}.": self.conflicts,
             f"Classes with fewer than {TINY_CLASS} rows: {tiny}{', ...' * (len(self.tiny_classes) > 8)}.": tiny,
-            f"Words that nearly give the label away: {terms}. If they come from a header or a signature, and new "
-            "texts will lack them, remove them.": terms,
-            f"Likely to be mislabelled: {plural(self.likely_mislabelled, 'row')}.": self.likely_mislabelled,
+            f"Words that nearly give the label away: {terms}{', ...' * (len(self.giveaways) > 4)}. That is fine if "
+            "the class is about them, but remove any that come from a header or a signature.": terms,
+            f"Possibly mislabelled, and worth a look: {plural(self.likely_mislabelled, 'row')}.": self.likely_mislabelled,
         }
         return [sentence for sentence, found in sentences.items() if found]
 
     def to_dict(self) -> dict[str, Any]:
         """The findings, with the first of each long list."""
-        short = DataCheck(
-            **{**vars(self), "suspects": self.suspects[:_SHOWN], "conflicts": self.conflicts[:_SHOWN]}
-        )
-        return asdict(short) | {
-            "conflicting_texts": len(self.conflicts),
-            "likely_mislabelled": self.likely_mislabelled,
-        }
+        firsts = {name: getattr(self, name)[:_SHOWN] for name in ("suspects", "conflicts")}
+        return vars(self) | firsts | {"conflicting_texts": len(self.conflicts)}
 
     def save_suspects(self, path: PathLike) -> None:
         """Write `suspects` as a table, for review."""
@@ -78,13 +71,17 @@ class DataCheck:
         from wordodds.corpus.arrays import arrow_column
         from wordodds.corpus.write import write_table
 
-        kinds = {"row": int, "text": str, "label": str, "predicted": str, "label_probability": float}
-        columns = [[kind(row[name]) for row in self.suspects] for name, kind in kinds.items()]
+        columns = {name: [row[name] for row in self.suspects] for name in _SUSPECT_COLUMNS}
         arrays = [
-            arrow_column(values if kind is str else np.array(values, kind))
-            for values, kind in zip(columns, kinds.values(), strict=True)
-        ]  # type: ignore[arg-type]
-        write_table([pa.RecordBatch.from_arrays(arrays, list(kinds))], path)
+            arrow_column(np.array(values) if name in ("row", "label_probability") else list(map(str, values)))
+            for name, values in columns.items()
+        ]
+        write_table([pa.RecordBatch.from_arrays(arrays, list(columns))], path)
+
+    def _repr_html_(self) -> str:
+        from wordodds.report.page import check_fragment
+
+        return check_fragment(self)
 
     def __repr__(self) -> str:
         return "\n".join(
@@ -108,15 +105,13 @@ def check_data(texts: Any, labels: Any, *, seed: int = 0) -> DataCheck:
 def check_rows(
     rows: Labelled, classes: list[Any], sizes: np.ndarray, total: int, empty: int, seed: int | None
 ) -> DataCheck:
-    """Check a sample of `total` rows. With no `seed`, no model is fitted and there are no suspects."""
+    """Check a sample of `total` rows, whose classes have `sizes`. With no `seed`, no model is fitted and there are no suspects."""
     check = DataCheck(total, len(rows), empty, len(rows) - len(np.unique(rows.hashes)))
-    check.tiny_classes = {
-        label: int(size) for label, size in zip(classes, sizes, strict=True) if 0 < size < TINY_CLASS
-    }
+    check.tiny_classes = {classes[code]: int(size) for code, size in enumerate(sizes) if 0 < size < TINY_CLASS}
     check.conflicts = _conflicts(rows, classes)
     if len(classes) < 2 or rows.targets.sets is not None:
         return check
-    labels = np.fromiter(classes, object, len(classes))
+    labels = np.fromiter(classes, object, rows.targets.classes)
     if seed is None:
         data = Dataset.read(rows, labels, Analyzer())
     else:
@@ -125,9 +120,11 @@ def check_rows(
         if (
             isinstance(search, Search)
             and can_fold(data.groups, data.targets.codes)
-            and len(rows) * len(classes) < 5e7
+            and len(rows) * len(classes) <= MOST_SCORES
         ):
             check.suspects = _suspects(search, data, seed)
+            unlikely = min(_UNLIKELY, 1 / len(classes))
+            check.likely_mislabelled = sum(row["label_probability"] < unlikely for row in check.suspects)
     check.giveaways = _giveaways(data.words_only())
     return check
 
@@ -176,20 +173,34 @@ def _giveaways(data: Dataset) -> list[dict[str, Any]]:
 
 
 def _suspects(search: Search, data: Dataset, seed: int) -> list[dict[str, Any]]:
-    """Rows by how far a model of the other rows prefers another label to theirs."""
+    """Rows by the probability of their label under models of the other rows.
+
+    Wrong labels vouch for each other. So a second round, on other folds, trains without the first one's suspects,
+    and a row gets the geometric mean of the two rounds' probabilities.
+    """
     codes, every = data.targets.codes, np.arange(len(data))
-    _, scored, _ = search.search(data, k_fold(data.groups, codes, 5, seed))
-    probabilities = fit_calibration(scored, data.targets, search.usual_power).probabilities(scored)
-    given, top = probabilities[every, codes], scored.scores.argmax(axis=1)
-    order = np.argsort(given - probabilities.max(axis=1) * (top != codes), kind="stable")
+
+    def probabilities(scored: Scored) -> np.ndarray:
+        return fit_calibration(scored, data.targets, search.usual_power).probabilities(scored)
+
+    blend, scored, _ = search.search(data, k_fold(data.groups, codes, _FOLDS, seed))
+    first, folds = probabilities(scored), k_fold(data.groups, codes, _FOLDS, seed + 1)
+    doubted = (first[every, codes] < _UNLIKELY) & (first.argmax(axis=1) != codes)
+    sizes = np.bincount(codes)
+    doubted &= (2 * np.bincount(codes, doubted) < sizes)[codes]  # A rare or hard class must keep its examples.
+
+    def refit(fold: int) -> None:
+        held, fitted = folds == fold, blend.fit(data.take((folds != fold) & ~doubted))
+        scored.scores[held], scored.lengths[held] = fitted.score(data.take(held))
+
+    map_folds(refit, np.unique(folds).tolist(), data)
+    both = np.sqrt(first * probabilities(scored))
+    order = np.argsort(both[every, codes], kind="stable")
     columns = (
         data.labelled.numbers[order].tolist(),
         data.labelled.texts[order],
         data.classes[codes[order]],
-        data.classes[top[order]],
-        given[order].tolist(),
+        data.classes[both.argmax(axis=1)[order]],
+        both[order, codes[order]].tolist(),
     )
-    return [
-        dict(zip(("row", "text", "label", "predicted", "label_probability"), row, strict=True))
-        for row in zip(*columns, strict=True)
-    ]
+    return [dict(zip(_SUSPECT_COLUMNS, row, strict=True)) for row in zip(*columns, strict=True)]

@@ -1,42 +1,46 @@
 """Topics for people to read."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from wordodds.classifier.intake import from_python
 from wordodds.corpus.texts import Texts
+from wordodds.evaluation.topic_terms import Phrases, readable_terms
 from wordodds.features.lda import LDA
 from wordodds.features.lsi import LSI
 from wordodds.features.tfidf import L2, SUBLINEAR, inverse_frequency, weigh
 from wordodds.features.topic_quality import coherence
 from wordodds.features.vectorizer import Vectorizer
 from wordodds.methods.targets import Targets
-from wordodds.runtime.errors import WordoddsError, WrongTypeError, whole_number
+from wordodds.runtime.errors import WrongTypeError, whole_number
 from wordodds.runtime.files import PathLike
-from wordodds.runtime.notes import note
 from wordodds.runtime.rows import Rows, renumbering
 from wordodds.text.analyzer import Analyzer
 from wordodds.text.counting import vocabulary_of
 from wordodds.text.encoding import matrix_of
-from wordodds.text.stop_words import filler_words
 from wordodds.text.vocabulary import Vocabulary
 from wordodds.validation.sampling import Labelled
 
 _TYPICAL, _CLASSES, _EXCERPT = 3, 3, 400
+_CANDIDATES = 8  # Terms tried for each that is shown, as several may be pieces of one word.
+_FAINT = 0.002  # Of a topic's heaviest term. Lighter ones are noise.
+_MOST_REPEATS = 3  # A name repeated all through one document should not earn a topic.
+_SHORT, _ROWS_FOR_PAIRS, _LONGEST_FOR_PAIRS = 12, 100, 100  # Kept terms a text; texts; terms of a paired text.
 _LIFT = 0.4  # How far terms are ranked by being special to a topic, not only common in it (Sievert and Shirley, 2014).
 
 
 @dataclass(eq=False)
 class Topics:
-    """`topics` has each one's `number`, `share`, `terms`, `typical` documents and, with labels, `classes`."""
+    """`topics` has each one's `number`, `share`, `terms`, `weights`, `typical` documents and `classes`."""
 
     model: LSI | LDA
     analyzer: Analyzer
     vocabulary: Vocabulary
     idf: np.ndarray | None
     rows: int
+    order: np.ndarray = field(init=False)  # The model's topics, from the largest.
     coherence: float = 0.0
     topics: list[dict[str, Any]] = field(default_factory=list)
 
@@ -44,13 +48,20 @@ class Topics:
     def kind(self) -> str:
         return type(self.model).__name__
 
+    @property
+    def whole(self) -> str:
+        """What a topic's `share` is a share of."""
+        return "words" if self.idf is None else "variance"
+
     def weights(self, texts: Any) -> np.ndarray:
         """Each text's weight on each topic."""
         counts = matrix_of(self.analyzer.read(Texts.of(texts)), self.vocabulary, self.analyzer.char_ngrams)
-        return self.model.transform(self.features(counts))
+        return self.model.transform(self._features(counts))[:, self.order]
 
-    def features(self, counts: Rows) -> Rows:
-        return counts if self.idf is None else weigh(counts, SUBLINEAR, self.idf, L2)
+    def _features(self, counts: Rows) -> Rows:
+        if self.idf is not None:
+            return weigh(counts, SUBLINEAR, self.idf, L2)
+        return counts._replace(values=np.minimum(counts.values, _MOST_REPEATS))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -63,7 +74,7 @@ class Topics:
 
     def plot(self) -> Any:
         """A Matplotlib figure of each topic's terms."""
-        from wordodds.report.figures import topics_figure
+        from wordodds.report.term_figures import topics_figure
 
         return topics_figure(self)
 
@@ -79,7 +90,7 @@ class Topics:
 
     def __repr__(self) -> str:
         return "\n".join(
-            f"{topic['number']:3} {topic['share']:6.1%}  {', '.join(topic['terms'])}" for topic in self.topics
+            f"{topic['number']:3} {topic['share']:6.1%}  {repr(', '.join(topic['terms']))[1:-1]}" for topic in self.topics
         )
 
 
@@ -115,77 +126,58 @@ def topics_of(
     vocabulary = vocabulary_of(tokens, analyzer)
     counts = matrix_of(tokens, vocabulary, analyzer.char_ngrams)
     occurrences, docs = counts.column_totals()
-    kept = _readable(vectorizer, vocabulary, occurrences, docs, len(rows))
+    kept = readable_terms(vectorizer, vocabulary, occurrences, docs, len(rows))
     counts = counts.select(None, renumbering(kept), int(kept.sum()))
     idf = inverse_frequency(docs[kept], len(rows)) if isinstance(model, LSI) else None
     found = Topics(model, analyzer, vocabulary.subset(kept), idf, len(rows))
-    weights = model.fit_transform(found.features(counts))
+    features, lengths = found._features(counts), counts.row_totals()
+    if isinstance(model, LDA):
+        short = lengths.mean() < _SHORT and len(rows) >= _ROWS_FOR_PAIRS
+        model.fit(_neighbourhoods(counts) if short else features)
+        sizes = model.expected_counts(features).sum(axis=0, dtype=float)
+        shares, found.order = sizes / sizes.sum(), np.argsort(-sizes, kind="stable")
+        ranks = np.log(model.components_) - _LIFT * np.log(features.column_totals()[0])
+        weights = model.transform(features)
+        typicality = weights * (lengths / (lengths + np.median(lengths) + 1))[:, None]  # One word is no example.
+    else:
+        typicality = weights = model.fit_transform(features)
+        shares, ranks = model.explained_variance_ratio_, model.components_
+        found.order = np.arange(len(shares))
     found.coherence = float(np.mean(coherence(np.abs(model.components_), counts)))
 
-    components, lengths = model.components_.astype(float), counts.row_totals()
-    if isinstance(model, LDA):
-        shares, ranks = model.shares_, np.log(components) - _LIFT * np.log(occurrences[kept])
-        typicality = (
-            weights * (lengths / (lengths + np.median(lengths) + 1))[:, None]
-        )  # One word is no example.
-    else:
-        shares, ranks, typicality = model.explained_variance_ratio_, components, weights
-    distinct = np.sort(np.unique(rows.hashes, return_index=True)[1])
-    for topic, share in enumerate(shares.tolist()):
-        top = np.argsort(-ranks[topic], kind="stable")[:terms]
+    phrases, distinct = Phrases(tokens), np.sort(np.unique(rows.hashes, return_index=True)[1])
+    for number, topic in enumerate(found.order.tolist(), 1):
+        loadings, ends = model.components_[topic], []
+        for sign in (1, -1):  # An LSI dimension has two ends.
+            top = np.argsort(-sign * ranks[topic], kind="stable")[: _CANDIDATES * terms]
+            top = top[sign * loadings[top] > _FAINT * np.abs(loadings).max()]
+            spelt = phrases.spell(found.vocabulary.names(top), np.maximum(sign * weights[:, topic], 0), terms)
+            ends.append({phrase: float(loadings[top[place]]) for phrase, place in spelt.items()})
         typical = distinct[np.argsort(-typicality[distinct, topic], kind="stable")[:_TYPICAL]]
         examples = zip(rows.numbers[typical].tolist(), rows.texts[typical], strict=True)
         entry = {
-            "number": topic + 1,
-            "share": share,
-            "terms": found.vocabulary.names(top),
-            "weights": components[topic, top].tolist(),
+            "number": number,
+            "share": float(shares[topic]),
+            "terms": list(ends[0]),
+            "weights": list(ends[0].values()),
+            "opposite_terms": list(ends[1]),
+            "typical": [{"row": row, "text": text[:_EXCERPT]} for row, text in examples],
+            "classes": _classes_of(np.maximum(weights[:, topic], 0), rows.targets, classes) if classes else [],
         }
-        entry["typical"] = [{"row": number, "text": text[:_EXCERPT]} for number, text in examples]
-        if isinstance(model, LSI):  # A dimension has two ends.
-            low = np.argsort(ranks[topic], kind="stable")[:terms]
-            entry["opposite_terms"] = found.vocabulary.names(low[components[topic, low] < 0])
-        if classes is not None:
-            entry["classes"] = _classes_of(np.maximum(weights[:, topic], 0), rows.targets, classes)
         found.topics.append(entry)
     return found
 
 
-def _readable(
-    vectorizer: Vectorizer, vocabulary: Vocabulary, counts: np.ndarray, docs: np.ndarray, rows: int
-) -> np.ndarray:
-    """The user's pruning, and where they left it open: no rare or common words, numbers, letters or function words."""
-    pruning = vectorizer.pruning()
-    kept = pruning.checked_mask(counts, docs, rows)
-    chosen: dict[str, Any] = {"max_terms": pruning.max_terms or 30_000}
-    if pruning.min_count is None and pruning.min_docs is None and pruning.min_doc_share is None:
-        chosen["min_docs"] = int(np.clip(rows // 500, 2, 5))
-    if (
-        pruning.max_count is None
-        and pruning.max_docs is None
-        and pruning.max_doc_share is None
-        and rows >= 50
-    ):
-        chosen["max_doc_share"] = 0.3
-    if vectorizer.stop_words is None:
-        words = np.flatnonzero(
-            kept[: vocabulary.first_gram] & (docs[: vocabulary.first_gram] >= chosen.get("min_docs", 0))
-        )
-        language, fillers = filler_words(vocabulary.names(words), counts[words])
-        kept[words[fillers]] = False
-        grams = np.arange(vocabulary.first_gram, vocabulary.first_char)
-        paths = vocabulary.paths(grams)
-        kept[grams] &= ~np.isin(paths, words[fillers]).any(axis=1)
-        if language:
-            note(
-                f"Left out numbers and common {language.title()} words. To choose your own, give stop words."
-            )
-    kept = replace(pruning, **chosen).mask(counts * kept, docs, rows)
-    if kept.sum() < 2:
-        raise WordoddsError(
-            "Too few words recur for topics to be found. Give more texts, or set min_docs to 1."
-        )
-    return kept
+def _neighbourhoods(counts: Rows) -> Rows:
+    """A document for each term, made of the terms that it occurs with, at a weight of √(its own documents).
+
+    A text of three words gives LDA too little to tie words together; all the texts that share a word give enough.
+    """
+    present = counts._replace(values=np.ones(len(counts.values), np.float32))
+    pairs = present.select(np.flatnonzero(np.diff(counts.starts) <= _LONGEST_FOR_PAIRS), width=counts.width).to_scipy()
+    pairs = (pairs.T @ pairs).tocsr()
+    pairs.data /= np.repeat(np.sqrt(pairs.diagonal()), np.diff(pairs.indptr))
+    return Rows.of(pairs) if pairs.nnz else present
 
 
 def _classes_of(weights: np.ndarray, targets: Targets, classes: list[Any]) -> list[dict[str, Any]]:

@@ -1,10 +1,9 @@
 """The plots, as Matplotlib figures. Each takes about as long, and as much space, whatever the number of rows."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from wordodds.classifier.strongest import strongest_terms
 from wordodds.methods.scorer import log_odds
@@ -13,22 +12,21 @@ from wordodds.report.drawing import (
     COLOURS,
     GREY,
     ORANGE,
-    SIZE,
+    Plot,
     as_percent,
     chart,
     margin_for,
     names,
+    short_count,
     styled,
 )
+from wordodds.report.term_figures import panels
 from wordodds.report.wording import setting_name
 from wordodds.runtime.errors import one_of
 from wordodds.validation.curves import Ranking
 from wordodds.validation.results import Evaluation
 
-if TYPE_CHECKING:
-    from wordodds.evaluation.topics import Topics
-
-_MOST_CLASSES, _MOST_CURVES, _MOST_POINTS, _MOST_PANELS = 12, 4, 200, 24
+_MOST_CLASSES, _MOST_CURVES, _MOST_POINTS = 12, 4, 200
 
 
 def available(result: Evaluation) -> list[str]:
@@ -46,7 +44,7 @@ def available(result: Evaluation) -> list[str]:
     return [name for name in _FIGURES if not lacks.get(name)]
 
 
-def figure_of(result: Evaluation, name: str) -> Figure:
+def figure_of(result: Evaluation, name: str) -> Plot:
     with styled():
         return _FIGURES[one_of("The plot", name, available(result))](result)
 
@@ -57,7 +55,7 @@ def _weakest(result: Evaluation, most: int, among: Any) -> list[int]:
     return sorted(sorted(scores, key=scores.__getitem__)[:most])
 
 
-def _log_odds(result: Evaluation) -> Figure:
+def _log_odds(result: Evaluation) -> Plot:
     scores, truth = result.predictions.scored.scores, result.predictions.rows.targets.codes
     shown = _weakest(result, _MOST_CLASSES, set(truth[truth < scores.shape[1]].tolist()))
     labels = names([result.classes[label] for label in shown])
@@ -69,7 +67,7 @@ def _log_odds(result: Evaluation) -> Figure:
     title = "Log-odds by true class" + ", weakest classes" * (
         len(shown) == _MOST_CLASSES < len(result.classes)
     )
-    figure, axes = chart(title, across, "", left=margin_for(labels, SIZE[0]))
+    figure, axes = chart(title, across, "", left=margin_for(labels, 8))
     for place, label in enumerate(shown):
         mine = scores[truth == label]
         values = log_odds(mine, np.full(len(mine), result.positive_code if result.is_binary else label))
@@ -80,44 +78,40 @@ def _log_odds(result: Evaluation) -> Figure:
         axes.barh(place, third - first, 0.55, first, color=colour, zorder=2)
         axes.plot([middle, middle], [place - 0.275, place + 0.275], color="white", linewidth=1.5)
     axes.axvline(0, color=GREY, linewidth=0.8, linestyle="--", zorder=0)
-    axes.set_yticks(range(len(shown)), labels)
+    axes.set_yticks(range(len(shown)), labels, size=8)
     axes.set_ylim(len(shown) - 0.4, -0.6)
     return figure
 
 
-def _probabilities(result: Evaluation) -> Figure:
+def _probabilities(result: Evaluation) -> Plot:
     across = (
         f"probability of {names([result.positive])[0]}"
         if result.is_binary
         else "probability of the top label"
     )
-    figure, axes = chart("Probabilities, raw and calibrated", across, "share of rows")
-    highest = 0.0
-    for (name, values), colour in zip(result.probability_spreads.items(), (ORANGE, BLUE), strict=True):
-        counts, edges = np.histogram(values, 20, (0, 1))
-        summary = " ".join(f"{value:.2f}" for value in np.percentile(values, [0, 25, 50, 75, 100]))
-        axes.stairs(
-            counts / len(values),
-            edges,
-            fill=True,
-            alpha=0.55,
-            color=colour,
-            label=f"{name}: {summary}; {values.mean():.2f}",
-        )
-        highest = max(highest, counts.max() / len(values))
-    axes.set(xlim=(0, 1), ylim=(0, highest * 1.4))
-    axes.legend(loc="upper center", title="min, quartiles, max; mean", title_fontsize=8)
+    figure, axes = chart("Probabilities, raw and calibrated", across, "share of rows", top=0.95)
+    lines = [("", "#4b5563", ["min", "Q1", "median", "Q3", "max", "mean"])]
+    for side, (name, values) in enumerate(result.probability_spreads.items()):
+        counts, edges = np.histogram(values, 10, (0, 1))
+        axes.bar(edges[:-1] + 0.029 + 0.042 * side, counts / len(values), 0.042, color=(ORANGE, BLUE)[side])
+        summary = [*np.percentile(values, [0, 25, 50, 75, 100]), values.mean()]
+        lines.append((name, (ORANGE, BLUE)[side], [f"{value:.3f}" for value in summary]))
+    for line, (name, colour, cells) in enumerate(lines):
+        height = 0.85 - 0.052 * line
+        figure.text(0.15, height, name, color=colour, size=8, weight="bold")
+        for place, cell in enumerate(cells):
+            figure.text(0.41 + 0.11 * place, height, cell, color=colour, size=8, ha="right")
+    axes.set_xlim(0, 1)
     as_percent(axes.yaxis)
     return figure
 
 
-def _smoothing(result: Evaluation) -> Figure:
-    figure, axes = chart("Accuracy against smoothing", "smoothing", "accuracy", left=0.18)
+def _smoothing(result: Evaluation) -> Plot:
+    figure, axes = chart("Accuracy against smoothing", "smoothing", "accuracy")
     series: dict[str, list[dict[str, Any]]] = {}
     for row in result.sweep_whole + result.sweep:
-        series.setdefault(
-            f"{setting_name(row, ('smoothing',)) or 'whole vocabulary'} ({row['terms']:,} terms)", []
-        ).append(row)
+        name = setting_name(row, ("smoothing",)) or "whole vocabulary"
+        series.setdefault(f"{name} ({row['terms']:,} terms)", []).append(row)
     for (name, rows), colour in zip(series.items(), COLOURS, strict=False):
         points = sorted((row["smoothing"], row["accuracy"]) for row in rows)
         axes.plot(*zip(*points, strict=True), marker="o", markersize=4, color=colour, label=name)
@@ -127,13 +121,14 @@ def _smoothing(result: Evaluation) -> Figure:
         axes.minorticks_off()
     ticks = values[:: -(-len(values) // 8)]
     axes.set_xticks(ticks, [f"{value:g}" for value in ticks])
-    axes.margins(y=0.25)
+    low, high = axes.get_ylim()
+    axes.set_ylim(low - (high - low) * 0.12 * min(len(series), len(COLOURS)), high)  # Room for the legend.
     axes.legend(loc="lower left")
     as_percent(axes.yaxis)
     return figure
 
 
-def _confusion(result: Evaluation) -> Figure:
+def _confusion(result: Evaluation) -> Plot:
     shown = list(range(len(result.classes)))
     if len(shown) > _MOST_CLASSES:  # The classes in the commonest mistakes.
         pairs = [result.classes.index(label) for pair in result.confusions(100) for label in pair[:2]]
@@ -141,14 +136,14 @@ def _confusion(result: Evaluation) -> Figure:
     counts = np.array([[result.totals.pairs[one, two] for two in shown] for one in shown])
     shares = counts / np.maximum([[result.totals.actual[label]] for label in shown], 1)
     labels, numbered = names([result.classes[label] for label in shown]), len(shown) > 4
-    rows = [f"{label} {number}" for number, label in enumerate(labels, 1)] if numbered else labels
+    rows = [f"{label}\u200e  ({number})" for number, label in enumerate(labels, 1)] if numbered else labels
     title = "Confusion" + ", among the most confused classes" * (len(shown) < len(result.classes))
-    figure, axes = chart(title, "predicted", "true", left=margin_for(rows, SIZE[0]) + 0.02)
+    figure, axes = chart(title, "predicted class", "true class", left=margin_for(rows, 8 if numbered else 9) + 0.05)
     edges = np.arange(len(shown) + 1) - 0.5
-    axes.pcolormesh(edges, edges, np.sqrt(shares), cmap="Blues", vmin=0, vmax=1.1)
+    axes.pcolormesh(edges, edges, np.sqrt(shares), cmap="Blues", vmin=0, vmax=1.15, edgecolors="white", linewidth=1)
     for one, two in zip(*np.nonzero(counts), strict=True):
         count, colour = counts[one, two], "white" if shares[one, two] > 0.45 else "#1f2933"
-        text = f"{count:,}" if count < 1000 or not numbered else f"{count / 1000:.0f}k"
+        text = short_count(count, 1000 if numbered else 10_000_000)
         axes.text(two, one, text, ha="center", va="center", color=colour, size=7 if numbered else 10)
     axes.set_xticks(
         range(len(shown)),
@@ -178,7 +173,8 @@ def _curves(result: Evaluation, axes: Any, points: Callable[[Ranking], Any], are
         axes.plot(
             *_thinned(*points(ranking)),
             color=colour,
-            label=f" {names([result.classes[label]])[0]} ({getattr(ranking, area):.3f})",
+            # Matplotlib hides a label that starts with an underscore. The mark keeps the figure on the right.
+            label=f" {names([result.classes[label]])[0]}\u200e ({getattr(ranking, area):.3f})",
         )
     axes.set(xlim=(-0.01, 1.01), ylim=(0, 1.02))
     which = "commonest classes" if result.multi_label else "weakest classes"
@@ -186,7 +182,7 @@ def _curves(result: Evaluation, axes: Any, points: Callable[[Ranking], Any], are
     as_percent(axes.xaxis, axes.yaxis)
 
 
-def _roc(result: Evaluation) -> Figure:
+def _roc(result: Evaluation) -> Plot:
     figure, axes = chart("ROC", "false positive rate", "recall")
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle="--")
     _curves(
@@ -199,7 +195,7 @@ def _roc(result: Evaluation) -> Figure:
     return figure
 
 
-def _precision_recall(result: Evaluation) -> Figure:
+def _precision_recall(result: Evaluation) -> Plot:
     figure, axes = chart("Precision and recall", "recall", "precision")
 
     def points(ranking: Ranking) -> tuple[np.ndarray, np.ndarray]:
@@ -210,7 +206,7 @@ def _precision_recall(result: Evaluation) -> Figure:
     return figure
 
 
-def _reliability(result: Evaluation) -> Figure:
+def _reliability(result: Evaluation) -> Plot:
     figure, axes = chart("Reliability", "probability of the top label", "how often it is right")
     predictions = result.predictions
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle="--")
@@ -231,15 +227,16 @@ def _reliability(result: Evaluation) -> Figure:
             color=colour,
             label=name,
         )
-    axes.set(xlim=(0, 1.02), ylim=(0, 1.02))
+    least = min(0.5, *(line.get_xydata().min() for line in axes.lines[1:])) // 0.25 * 0.25
+    axes.set(xlim=(least, 1.02), ylim=(least, 1.02))
     axes.legend(loc="upper left")
     as_percent(axes.xaxis, axes.yaxis)
     return figure
 
 
-def _coverage(result: Evaluation) -> Figure:
+def _coverage(result: Evaluation) -> Plot:
     figure, axes = chart(
-        "Accuracy against coverage", "share of rows labelled, from the surest", "accuracy on those", left=0.17
+        "Accuracy against coverage", "share of rows labelled, from the surest", "accuracy on those"
     )
     ranking = result.by_confidence
     steady = ranking.rows >= min(0.04 * ranking.rows[-1] + 10, ranking.rows[-1])
@@ -251,7 +248,7 @@ def _coverage(result: Evaluation) -> Figure:
     return figure
 
 
-def _learning_curve(result: Evaluation) -> Figure:
+def _learning_curve(result: Evaluation) -> Plot:
     figure, axes = chart("Learning curve", "training rows", "accuracy")
     rows = [point["rows"] for point in result.learning_curve]
     for key, name, colour in (
@@ -266,49 +263,18 @@ def _learning_curve(result: Evaluation) -> Figure:
             color=colour,
             label=name,
         )
-    axes.set_xticks(np.log(rows), [f"{count:,}" for count in rows])
+    axes.set_xticks(np.log(rows), [short_count(count, 100_000) for count in rows])
     axes.legend(loc="lower right")
     as_percent(axes.yaxis)
     return figure
 
 
-def _terms(result: Evaluation) -> Figure:
+def _terms(result: Evaluation) -> Plot:
     assert result.model_without is not None
-    return _panels(strongest_terms(result.model_without(np.empty(0, np.uint64)), 10))
+    return panels(strongest_terms(result.model_without(np.empty(0, np.uint64)), 10), "classes")
 
 
-def topics_figure(topics: "Topics") -> Figure:
-    with styled():
-        return _panels(
-            {
-                f"{topic['number']}. ({topic['share']:.1%})": list(
-                    zip(topic["terms"], topic["weights"], strict=True)
-                )[:10]
-                for topic in topics.topics
-            }
-        )
-
-
-def _panels(lists: dict[Any, list[tuple[str, float]]]) -> Figure:
-    """A small bar chart of terms for each of the first classes or topics."""
-    shown = list(lists.items())[:_MOST_PANELS]
-    across = min(len(shown), 4)
-    down = -(-len(shown) // across)
-    figure = Figure(figsize=(3 * across, 2.5 * down))
-    for place, (title, terms) in enumerate(shown):
-        row, column = divmod(place, across)
-        axes = figure.add_axes(
-            ((column + 0.45) / across, (down - row - 0.94) / down, 0.5 / across, 0.8 / down)
-        )
-        axes.barh(range(len(terms)), [weight for _, weight in terms], color=BLUE)
-        axes.set_yticks(range(len(terms)), names([term for term, _ in terms], 16))
-        axes.set(xticks=[], ylim=(9.6, -0.6))
-        axes.spines["bottom"].set_visible(False)
-        figure.text((column + 0.05) / across, (down - row - 0.1) / down, names([title], 30)[0], weight="bold")
-    return figure
-
-
-_FIGURES: dict[str, Callable[[Evaluation], Figure]] = {
+_FIGURES: dict[str, Callable[[Evaluation], Plot]] = {
     "confusion": _confusion,
     "log_odds": _log_odds,
     "coverage": _coverage,

@@ -1,5 +1,6 @@
 """The HTML report, and what results look like in a notebook. Plain data first; then a template that escapes it."""
 
+import re
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -8,10 +9,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from wordodds import __version__
-from wordodds.classifier.explanation import Explanation, explain
+from wordodds.classifier.explanation import Explanation
 from wordodds.classifier.strongest import strongest_terms
-from wordodds.evaluation.data_check import check_rows, check_sample
-from wordodds.report import wording
+from wordodds.evaluation.data_check import DataCheck, check_rows, check_sample
+from wordodds.report import tables, wording
+from wordodds.report.quotes import coloured, mistake_cards, surest_mistakes
 from wordodds.report.safe_text import one_line, visible
 from wordodds.runtime.files import PathLike, atomic_path
 from wordodds.validation.results import Evaluation
@@ -19,15 +21,16 @@ from wordodds.validation.results import Evaluation
 if TYPE_CHECKING:
     from wordodds.evaluation.topics import Topics
 
-_MISTAKES, _EXCERPT, _MOST_CLASSES, _MOST_TOPICS, _SHOWN_CLASSES = 10, 520, 300, 200, 12
+# These bound the size of a page.
+_MOST_CLASSES, _MOST_TOPICS, _MOST_BARS, _MOST_ROWS, _MOST_COMMAND = 300, 200, 20, 300, 20_000
 _CAPTIONS = {
-    "confusion": "Off the diagonal are the mistakes.",
-    "log_odds": "Boxes hold half of the rows, and whiskers 95%. The decision flips at about zero.",
-    "coverage": "What is gained by leaving the least certain rows to a person. Dots mark 90, 95 and 99%.",
+    "confusion": "Right answers are on the diagonal, and mistakes are off it.",
+    "log_odds": "A box holds half of a class's rows, and its whiskers 95%.",
+    "coverage": "The gain from leaving the least certain rows to a person.",
     "learning_curve": "If the blue line is still rising, more labelled rows will help.",
-    "probabilities": "Calibration rescales the raw probabilities, and never changes a label.",
+    "probabilities": "Calibration rescales the probabilities, and never changes a label.",
     "reliability": "On the dashed line, a probability of 80% is right 80% of the time.",
-    "roc": "In brackets, the area under each curve.",
+    "roc": "In brackets, the area under the curve: 1 is perfect, and 0.5 is chance.",
     "precision_recall": "In brackets, the average precision.",
     "smoothing": "Each setting's accuracy on the evaluation rows.",
 }
@@ -43,9 +46,22 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: value if isinstance(value, Markup) else visible(value),
     )
-    environment.filters.update(percent=wording.percent, line=one_line)
-    environment.globals.update(version=__version__, shown_classes=_SHOWN_CLASSES)
+    environment.filters.update(
+        percent=wording.percent, chance=wording.chance, line=one_line, count="{:,}".format, prose=_prose
+    )
+    environment.globals.update(
+        version=__version__, few_classes=tables.MOST_CLASSES, most_rows=_MOST_ROWS, most_command=_MOST_COMMAND
+    )
     return environment
+
+
+def _prose(sentence: str) -> Markup:
+    """A sentence whose options stay on one line, and whose quoted names keep their own direction."""
+    parts = re.split(r"(“[^”]*”|--[a-z-]+(?: [\d.]*\d)?)", one_line(sentence, 700))
+    forms = {"“": "“<bdi>{}</bdi>”", "-": "<code>{}</code>"}
+    return Markup().join(
+        Markup(forms[part[0]]).format(part.strip("“”")) if place % 2 else part for place, part in enumerate(parts)
+    )
 
 
 def _render(name: str, **data: Any) -> str:
@@ -63,50 +79,24 @@ def save_evaluation(
     from wordodds.report.drawing import svg_of
     from wordodds.report.figures import available, figure_of
 
-    predictions = result.predictions
-    wrong = np.flatnonzero(~predictions.right)
-    wrong = wrong[np.unique(predictions.rows.hashes[wrong], return_index=True)[1]]
-    wrong = wrong[np.argsort(-predictions.confidence[wrong], kind="stable")[:_MISTAKES]]
+    wrong = surest_mistakes(result)
     assert result.model_without is not None
-    model = result.model_without(predictions.rows.hashes[wrong])
-    owners, codes = predictions.rows.targets.take(wrong).members()
-    mistakes = []
-    for place, (row, text) in enumerate(zip(wrong.tolist(), predictions.rows.texts[wrong], strict=True)):
-        predicted = result.classes[predictions.top[row]]
-        readable = quotes and not (model.analyzer.tokens == "custom" and model.analyzer.tokenizer is None)
-        mistakes.append(
-            {
-                "row": int(predictions.rows.numbers[row]),
-                "label": ", ".join(str(result.classes[code]) for code in codes[owners == place]),
-                "predicted": predicted,
-                "probability": float(predictions.confidence[row]),
-                "spans": _coloured(explain(model, text[:100_000], predicted), _EXCERPT, True)
-                if readable
-                else [],
-            }
-        )
-
-    sample = check_sample()
-    sample.add(examined := result.examined or predictions.rows)
-    check = check_rows(
-        sample.rows(), result.classes, examined.targets.sizes(), len(examined), result.empty_rows, None
-    )
-    terms = dict(list(strongest_terms(model, 10).items())[:_MOST_CLASSES])
+    model, check = result.model_without(result.predictions.rows.hashes[wrong]), _check(result)
+    terms = strongest_terms(model, _MOST_BARS if len(model.classes) == 2 else 10)
+    labels = list(terms)
+    if len(labels) > tables.MOST_CLASSES:
+        labels = [row["label"] for row in tables.ranked_classes(result) if row["label"] in terms]
     page = _render(
         "evaluation",
         **_summary(result),
-        plots=[
-            (Markup(svg_of(figure_of(result, name))), _CAPTIONS[name])
-            for name in available(result)
-            if name != "terms"
-        ],
-        classes=wording.class_table(result, _MOST_CLASSES),
-        confusions=wording.confusion_table(result, 2) if len(result.classes) > 2 else None,
-        details=wording.detail_tables(result),
-        terms=[(label, _bars(mine)) for label, mine in terms.items()],
-        mistakes=mistakes,
+        plots=[(svg_of(figure_of(result, name)), _CAPTIONS[name]) for name in available(result) if name != "terms"],
+        classes=tables.class_table(result, _MOST_CLASSES),
+        confusions=tables.confusion_table(result, 2) if len(result.classes) > 2 else None,
+        details=tables.detail_tables(result),
+        terms=[(label, _bars(terms[label])) for label in labels[:_MOST_CLASSES]],
+        mistakes=mistake_cards(result, wrong, model, quotes),
         check=check,
-        check_tables=wording.check_tables(check, 6, quotes),
+        check_tables=tables.check_tables(check, 4, quotes),
         quotes=quotes,
         command=command,
     )
@@ -118,12 +108,12 @@ def save_topics(topics: "Topics", path: PathLike, *, quotes: bool = True, comman
 
 
 def evaluation_fragment(result: Evaluation) -> str:
-    tables = [wording.class_table(result), *wording.detail_tables(result)]
-    return _render("fragment", kind="evaluation", **_summary(result), tables=tables)
+    shown = [tables.headline(result), tables.class_table(result), *tables.detail_tables(result)]
+    return _render("fragment", kind="evaluation", **_summary(result), tables=shown)
 
 
 def explanation_fragment(explanation: Explanation) -> str:
-    spans, table = _coloured(explanation, 20_000, False), wording.explanation_table(explanation, 12)
+    spans, table = coloured(explanation, 20_000), tables.explanation_table(explanation, 12)
     return _render("fragment", kind="explanation", explanation=explanation, spans=spans, tables=[table])
 
 
@@ -131,54 +121,39 @@ def topics_fragment(topics: "Topics") -> str:
     return _render("fragment", kind="topics", cards=_cards(topics), tables=[])
 
 
+def check_fragment(check: DataCheck) -> str:
+    return _render("fragment", kind="check", check=check, check_tables=tables.check_tables(check, 5), tables=[])
+
+
 def _summary(result: Evaluation) -> dict[str, Any]:
     return {
         "result": result,
         "verdict": wording.verdict(result),
         "advice": wording.advice(result),
-        "figures": wording.headline(result),
+        "figures": tables.headline(result),
     }
 
 
+def _check(result: Evaluation) -> DataCheck:
+    """Of the training rows, or for a saved model of the test rows."""
+    rows, total = result.predictions.rows, result.rows
+    if result.examined is not None:
+        rows, total = result.examined, result.training_rows or len(result.examined)
+    sample = check_sample()
+    sample.add(rows)
+    sizes = rows.targets.sizes() if len(rows) >= total else np.empty(0)  # A sample makes classes look tiny.
+    return check_rows(sample.rows(), result.classes, sizes, total, result.empty_rows, None)
+
+
 def _bars(terms: list[tuple[str, float]]) -> list[tuple[str, int]]:
-    """Each term with its bar's length in percent."""
+    """Each term with its bar's length in percent, from the longest."""
     longest = max((abs(weight) for _, weight in terms), default=0) or 1
-    return [(term, round(100 * abs(weight) / longest)) for term, weight in terms]
+    bars = [(term, round(100 * abs(weight) / longest)) for term, weight in terms[:_MOST_BARS]]
+    return sorted(bars, key=lambda bar: -bar[1])
 
 
 def _cards(topics: "Topics") -> list[dict[str, Any]]:
     return [
-        {
-            "classes": [],
-            "opposite_terms": [],
-            **topic,
-            "bars": _bars(list(zip(topic["terms"], topic["weights"], strict=True))[:20]),
-        }
+        topic | {"bars": _bars(list(zip(topic["terms"], topic["weights"], strict=True)))}
         for topic in topics.topics[:_MOST_TOPICS]
     ]
-
-
-def _coloured(explanation: Explanation, most: int, toward_label: bool) -> list[tuple[str, str]]:
-    """Pieces of the text, each with its style. Of a long text, the stretch with the most evidence for the label."""
-    pieces, values = (
-        [piece for piece, _ in explanation.spans],
-        np.array([value for _, value in explanation.spans]),
-    )
-    if not pieces:
-        return []
-    for_label = values if explanation.label == explanation.toward else -values
-    starts, gathered = np.cumsum([0, *map(len, pieces)]), np.cumsum(np.r_[0, for_label])
-    ends = np.maximum(
-        np.searchsorted(starts, starts[:-1] + most, side="right") - 1, np.arange(len(pieces)) + 1
-    )
-    first = int(
-        np.argmax(np.where(starts[:-1] <= max(starts[-1] - most, 0), gathered[ends] - gathered[:-1], -np.inf))
-    )
-    shown = (for_label if toward_label else values)[first : ends[first]]
-    depths = np.rint(4 * np.sqrt(np.abs(shown) / (np.abs(shown).max() or 1)) - 0.6).astype(int).tolist()
-    styles = [
-        f"{'for' if value > 0 else 'against'}{depth}" * (depth > 0)
-        for value, depth in zip(shown, depths, strict=True)
-    ]
-    spans = [(piece[:most], style) for piece, style in zip(pieces[first : ends[first]], styles, strict=True)]
-    return [("… ", "")] * (first > 0) + spans + [(" …", "")] * int(ends[first] < len(pieces))

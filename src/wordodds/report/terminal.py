@@ -7,9 +7,10 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from wordodds.report import wording
+from wordodds.report import tables
 from wordodds.report.safe_text import one_line, visible
-from wordodds.report.wording import Table, percent
+from wordodds.report.tables import Table
+from wordodds.report.wording import chance, percent, verdict
 from wordodds.runtime.notes import plural
 from wordodds.validation.results import Evaluation
 
@@ -30,7 +31,7 @@ class _Console(Console):
 def _console() -> Console:
     console = _Console(highlight=False)
     if not console.is_terminal:
-        console.width = 120
+        console.width = 200
     return console
 
 
@@ -49,17 +50,21 @@ def show_table(table: Table, most: int = 200) -> None:
     for row in table.rows:
         grid.add_row(*(Text(one_line(cell, most)) for cell in row))
     _say("\n" + table.title, "bold")
-    _console().print(grid)
+    console = _console()
+    for line in console.render_lines(grid, pad=False):
+        text = Text.assemble(*((part.text, part.style or "") for part in line))
+        text.rstrip()
+        console.print(text, soft_wrap=True)
     if table.remark:
         _say(table.remark, "dim")
 
 
-def show_evaluation(result: Evaluation) -> None:
+def show_evaluation(result: Evaluation, with_curve: bool) -> None:
     _say(f"Model: {result.method}")
-    tables = [wording.headline(result), wording.class_table(result, 12), wording.confusion_table(result, 8)]
-    for table in (*tables, *wording.detail_tables(result), wording.curve_table(result)):
+    first = [tables.headline(result), tables.class_table(result, 12), tables.confusion_table(result, 8)]
+    for table in (*first, *tables.detail_tables(result), *[tables.curve_table(result)] * with_curve):
         show_table(table)
-    _say("\n" + wording.verdict(result), "bold")
+    _say("\n" + verdict(result), "bold")
 
 
 def show_explanation(explanation: "Explanation", top: int) -> None:
@@ -71,27 +76,29 @@ def show_explanation(explanation: "Explanation", top: int) -> None:
             for part in (_FOR if value > 0 else _AGAINST)
         )
         text.append(visible(piece), f"black on rgb({colour})" if depth > 0.05 else "")
-    _console().print(text)
-    _say(f"→ {one_line(explanation.label)}, with probability {explanation.probability:.3f}", "bold")
+    _console().print(text, soft_wrap=True)
+    _say(f"→ {one_line(explanation.label)}, with probability {chance(explanation.probability)}", "bold")
     if not explanation.has_evidence:
         _say("No evidence: the model knows none of these words.")
-    show_table(wording.explanation_table(explanation, top))
+    show_table(tables.explanation_table(explanation, top))
 
 
-def show_model(classifier: "Classifier", terms: dict[Any, list[tuple[str, float]]]) -> None:
+def show_model(classifier: "Classifier", options: str, terms: dict[Any, list[tuple[str, float]]]) -> None:
     model, estimate = classifier.model_, classifier.estimate_
     sizes = f"{plural(len(model.classes), 'class')}, {plural(model.vocabulary.size, 'term')}"
     _say(f"Model: {model.about['description']}", "bold")
     _say(f"{sizes}, trained on {plural(model.about['rows'], 'row')}.")
-    _say(f"Options: {one_line(classifier, 400)}")
+    if model.columns is not None:
+        _say(one_line(f"Text from {' + '.join(model.columns.text)}, labels from {model.columns.label}.", 400))
+    _say(f"Options: {one_line(options, 400) or 'none'}")
     if estimate is None:
         _say("It has no estimate of its accuracy. Use `wordodds test`.")
     else:
         low, high = map(percent, estimate["accuracy_interval"])
         _say(
-            f"Estimated accuracy: {percent(estimate['accuracy'])} ({low} to {high}), by {estimate['protocol']}."
+            f"Estimated accuracy: {percent(estimate['accuracy'])} (probably {low} to {high}), from {estimate['protocol']}."
         )
-    show_table(wording.trials_table(model.about["trials"]))
+    show_table(tables.trials_table(model.about["trials"]))
     rows = [
         [str(label), "  ·  ".join(one_line(term, 40) for term, _ in mine)] for label, mine in terms.items()
     ]
@@ -137,11 +144,13 @@ def show_inspection(found: dict[str, Any], check: "DataCheck") -> None:
     )
     examples = [[str(row["row"]), ", ".join(row["labels"]), row["text"]] for row in found["examples"]]
     show_table(Table("First rows", ["Row", "Label", "Text"], examples, 3), 100)
-    for table in wording.check_tables(check, 5):
+    for table in tables.check_tables(check, 5):
         show_table(table, 100)
     _say("\nData check" + f" of a sample of {check.checked:,} rows" * (check.checked < check.rows), "bold")
     for finding in check.findings() or ["Nothing looks wrong."]:
-        _say(f"• {finding}")
+        _say(f"• {one_line(finding, 700)}")
+    if check.likely_mislabelled:
+        _say("To review them in a table, add --suspects FILE.", "dim")
 
 
 def show_vocabulary(rows: list[dict[str, Any]], terms: int) -> None:
@@ -154,16 +163,16 @@ def show_vocabulary(rows: list[dict[str, Any]], terms: int) -> None:
 
 def show_topics(topics: "Topics") -> None:
     _say(
-        f"{len(topics.topics)} {topics.kind} topics of {plural(topics.rows, 'row')}; coherence {topics.coherence:.2f}."
+        f"{len(topics.topics)} {topics.kind} topics of {plural(topics.rows, 'row')}, each with its share of the {topics.whole}."
     )
     for topic in topics.topics:
         _say(
             f"\n{topic['number']}. ({percent(topic['share'])}) {one_line(', '.join(topic['terms']), 2000)}",
             "bold",
         )
-        if topic.get("opposite_terms"):
+        if topic["opposite_terms"]:
             _say(f"   against: {one_line(', '.join(topic['opposite_terms']), 2000)}")
-        if topic.get("classes"):
+        if topic["classes"]:
             _say(
                 "   goes with: "
                 + ", ".join(f"{one_line(row['label'])} ({row['share']:.0%})" for row in topic["classes"])
