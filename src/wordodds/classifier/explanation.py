@@ -15,7 +15,7 @@ from wordodds.runtime.errors import WrongTypeError
 from wordodds.runtime.rows import offsets_of
 from wordodds.text.stream import read_tokens
 from wordodds.text.unspaced import is_unspaced
-from wordodds.validation.results import find_class
+from wordodds.validation.class_names import find_class
 
 _UNSEEN = re.compile("[\u00ad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _TOPIC_TERMS = 4

@@ -16,7 +16,7 @@ from wordodds.corpus.texts import Texts
 from wordodds.methods.scorer import Scored, log_odds
 from wordodds.runtime.errors import WordoddsError, share, whole_number
 from wordodds.runtime.notes import progress
-from wordodds.validation.results import find_class, positive_class
+from wordodds.validation.class_names import find_class, positive_class
 from wordodds.validation.tables import label_column
 
 _SCORES_AT_ONCE = 2_000_000
@@ -102,29 +102,21 @@ class Labeller:
     ) -> dict[str, pa.Array]:
         classes, every, columns = model.classes.tolist(), np.arange(len(best)), {}
         if self.top:
-            for rank, codes in enumerate(
-                np.argsort(-scored.scores, axis=1, kind="stable").T[: self.top].copy(), 1
-            ):
+            ranked = np.argsort(-scored.scores, axis=1, kind="stable").T[: self.top].copy()
+            for rank, codes in enumerate(ranked, 1):
                 columns[f"label_{rank}"] = label_column(classes, codes)
                 columns[f"probability_{rank}"] = arrow_column(shares[every, codes])
-        wanted = (
-            range(len(classes))
-            if self.probabilities
-            else []
-            if self.positive is None
-            else [find_class(self.positive, classes)]
-        )
-        for code in wanted:
-            columns[_unused(f"probability_{classes[code]}", columns)] = arrow_column(shares[:, code].copy())
-        if self.log_odds:
-            toward = (
-                best
-                if len(classes) > 2 or model.multi_label
-                else np.full(len(best), 1 if self.positive is None else find_class(self.positive, classes))
-            )
-            columns["log_odds"] = arrow_column(
-                scored.scores[every, toward] if model.multi_label else log_odds(scored.scores, toward)
-            )
+        positive = None if self.positive is None else find_class(self.positive, classes)
+        for code in range(len(classes)):
+            if self.probabilities or code == positive:
+                columns[_unused(f"probability_{classes[code]}", columns)] = arrow_column(
+                    shares[:, code].copy()
+                )
+        if self.log_odds and model.multi_label:
+            columns["log_odds"] = arrow_column(scored.scores[every, best])
+        elif self.log_odds:
+            toward = best if len(classes) > 2 else np.full(len(best), 1 if positive is None else positive)
+            columns["log_odds"] = arrow_column(log_odds(scored.scores, toward))
         if self.explain:
             from wordodds.classifier.evidence import top_reasons
 

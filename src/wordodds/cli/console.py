@@ -1,33 +1,55 @@
-"""Notes, warnings and progress on standard error; JSON on standard output."""
+"""Errors, notes and warnings on standard error; JSON on standard output."""
 
 import json
 import logging
 import re
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from wordodds.cli.progress_bars import ProgressBars
 from wordodds.report.safe_text import visible
 from wordodds.runtime.notes import logger
 
-_PATIENCE = 0.7  # Seconds of work before a progress bar is worth showing.
-# The library's messages name options as Python spells them. Quoted text and file names are the user's.
-_OPTION = re.compile(
-    r"""('[^']*'|\S*[./]\w\S*)|\b((?:min|max)_(?:count|docs|doc_share|terms|size|probability)|char_ngrams|stop_words"""
-    r"|topics_only|class_weight|leave_one_out)\b"
+# The library's messages name options as Python spells them. A name with an underscore is one wherever it stands, and
+# a plain word only where a message is about it. Quoted text and file names are the user's.
+_USERS = r"(?<!\w)'[^']*'|\S*[./]\w\S*"
+_COMPOUND = (
+    r"(?:min|max)_(?:count|docs|doc_share|terms|size|probability)|char_ngrams|stop_words|topics_only|class_weight"
+    r"|leave_one_out"
 )
+_PLAIN = (
+    "holdout|folds|repeats|bootstrap|test|smoothing|priors|c|ngrams|stem|alpha|beta|top|threshold|threads|memory|seed"
+    "|dimensions|topics"
+)
+_OPTION = re.compile(
+    rf"({_USERS})|\b(?:{_COMPOUND})\b|^(?:{_PLAIN})(?= must | is for | names )"
+    rf"|(?<=not both )(?:{_PLAIN})\b|(?:(?<=not for )|(?<= and ))(?:holdout|folds|bootstrap)(?=\.$)"
+)
+_RENAMED = {"dimensions": "lsi", "topics": "lda"}
 
 
 def fail(message: str, status: int = 2) -> int:
-    shown = _OPTION.sub(lambda match: match[1] or "--" + match[2].replace("_", "-"), message)
+    shown = _OPTION.sub(lambda match: match[1] or flag(_RENAMED.get(match[0], match[0])), message)
     print(("error: " if status == 2 else "") + visible(shown), file=sys.stderr)
     return status
 
 
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def print_json(result: dict[str, Any]) -> None:
-    print(json.dumps(result, default=str))
+    try:
+        text = json.dumps(result, default=_plain, allow_nan=False)
+    except ValueError:  # A user's column may hold NaN, and JSON cannot.
+        text = json.dumps(json.loads(json.dumps(result, default=_plain), parse_constant=lambda _: None))
+    print(text)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 @contextmanager
@@ -39,49 +61,26 @@ def reporting(quiet: bool) -> Iterator[None]:
     try:
         yield
     finally:
-        handler.hide_bar()
+        handler.bars.hide()
         logger.removeHandler(handler)
         logger.setLevel(before[0])
         logger.propagate = before[1]
 
 
-class _Handler(logging.Handler):
-    """Shows the progress of the outermost task only."""
+def hide_progress() -> None:
+    """For work that prints to the terminal as it goes, which a bar would draw over."""
+    logger.setLevel(max(logger.level, logging.INFO))
 
+
+class _Handler(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
-        self._bar: Any = None
-        self._task: str | None = None
-        self._started = self._done = 0.0
+        self.bars = ProgressBars()
         self._said: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
         if hasattr(record, "progress"):
-            self._advance(*record.progress)
+            self.bars.advance(*record.progress)
         elif (message := record.getMessage()) not in self._said:  # Each fold would say the same again.
             self._said.add(message)
             print("warning: " * (record.levelno >= logging.WARNING) + visible(message), file=sys.stderr)
-
-    def hide_bar(self) -> None:
-        if self._bar is not None:
-            self._bar.stop()
-        self._bar = self._task = None
-
-    def _advance(self, task: str, total: float | None, amount: float | None) -> None:
-        if self._task is None and amount is not None:
-            self._task, self._started, self._done = task, time.monotonic(), 0
-        if task != self._task:
-            return
-        if amount is None:
-            self.hide_bar()
-            return
-        self._done += amount
-        if self._bar is None and time.monotonic() - self._started > _PATIENCE:
-            from rich.console import Console
-            from rich.progress import Progress
-
-            self._bar = Progress(console=Console(file=sys.__stderr__), transient=True, redirect_stdout=False)
-            self._bar.add_task(task, total=total)
-            self._bar.start()
-        if self._bar is not None:
-            self._bar.update(self._bar.task_ids[0], completed=self._done)

@@ -6,7 +6,7 @@ from argparse import Namespace
 from wordodds.classifier.classifier import load
 from wordodds.cli.console import print_json
 from wordodds.runtime.errors import whole_number
-from wordodds.validation.results import find_class
+from wordodds.validation.class_names import find_class
 
 
 def run(options: Namespace) -> None:
@@ -29,6 +29,7 @@ def run(options: Namespace) -> None:
             for label, mine in terms.items()
         }
         return print_json({**model.about, "terms": model.vocabulary.size, "strongest_terms": listed})
+    from wordodds.cli.settings import flags_of
     from wordodds.report.terminal import show_model
 
-    show_model(classifier, terms)
+    show_model(classifier, flags_of(classifier), terms)

@@ -13,13 +13,15 @@ from wordodds.cli.settings import read_options
 from wordodds.corpus.source import open_data
 from wordodds.evaluation.data_check import check_rows, check_sample
 from wordodds.runtime.errors import WordoddsError
-from wordodds.runtime.notes import note, warn
+from wordodds.runtime.notes import note, progress, warn
 
 _EXAMPLES = 5
 
 
 def run(options: Namespace) -> None:
     check_outputs(options, ("suspects",))
+    if options.quick and options.suspects:
+        raise WordoddsError("--suspects needs a model, and --quick fits none. Leave one of them out.")
     source = open_data(options.data, read_options(options), labels="optional")
     source.needs_labels = source.labelled
     labels, sample, first, longest = FileLabels(), check_sample(), None, 0
@@ -36,10 +38,11 @@ def run(options: Namespace) -> None:
             warn(str(error))
             seed = None
     names, counts = labels.labels(), labels.index.counts
-    check = check_rows(sample.rows(), names, counts, sample.seen, source.left_out["without text"], seed)
+    with progress("Checking", None):
+        check = check_rows(sample.rows(), names, counts, sample.seen, source.left_out["without text"], seed)
     if options.suspects:
         if not check.suspects:
-            raise WordoddsError("Suspects need one label a row, enough rows for five folds, and no --quick.")
+            raise WordoddsError("Suspects need labels, one a row, and enough rows for five folds.")
         check.save_suspects(options.suspects)
         note(
             f"Wrote {len(check.suspects):,} rows to {options.suspects}, from the likeliest to be mislabelled."

@@ -6,15 +6,18 @@ from typing import Any
 
 from wordodds.classifier.classifier import Classifier
 from wordodds.classifier.intake import background_texts
-from wordodds.classifier.plan import METHODS, SWEEPABLE, Plan
+from wordodds.classifier.plan import METHODS, SWEEPABLE, Plan, method_of
+from wordodds.cli.console import flag
 from wordodds.corpus.options import ReadOptions
 from wordodds.corpus.source import Source, open_data
 from wordodds.corpus.texts import Texts
+from wordodds.evaluation.protocols import Protocol
 from wordodds.features.lda import LDA
 from wordodds.features.lsi import LSI
 from wordodds.features.vectorizer import Vectorizer
 from wordodds.runtime.errors import WordoddsError
 from wordodds.runtime.memory import memory_budget
+from wordodds.runtime.notes import plural
 
 
 def read_options(options: Namespace) -> ReadOptions:
@@ -54,7 +57,7 @@ def plan_of(options: Namespace) -> Plan:
     if strange := [name for name in given if name not in kind().get_params()]:
         takers = [name for name, other in METHODS.items() if strange[0] in other().get_params()]
         raise WordoddsError(
-            f"--{strange[0]} is not for the {kind.name} method. Use it with --method {' or '.join(takers)}."
+            f"{flag(strange[0])} is not for the {kind.name} method. Use it with --method {' or '.join(takers)}."
         )
     method = kind(**given, **({"seed": options.seed} if "seed" in kind().get_params() else {}))
     terms = {name: getattr(options, name) for name in Vectorizer().get_params() if name not in SWEEPABLE}
@@ -73,6 +76,36 @@ def plan_of(options: Namespace) -> Plan:
         seed=options.seed,
     )
     return Plan.of(classifier.get_params(deep=False), sweep_of(options), bool(options.background))
+
+
+def protocol_of(options: Namespace) -> Protocol:
+    ways = (options.folds, options.repeats, options.holdout, options.leave_one_out, options.bootstrap)
+    return Protocol(*ways, bool(options.test))
+
+
+def flags_of(classifier: Classifier) -> str:
+    """The options that would train a classifier again, less those that are the defaults."""
+    method, topics = method_of(classifier.method), classifier.topics or []
+    given: dict[str, Any] = {"method": None if method.name == "auto" else method.name}
+    for part in filter(None, (method, classifier.vectorizer, classifier)):
+        usual = type(part)().get_params(deep=False)
+        changed = {name: value for name, value in part.get_params(deep=False).items() if value != usual[name]}
+        given |= {
+            name: value for name, value in changed.items() if name not in ("method", "vectorizer", "topics")
+        }
+    for model in topics if isinstance(topics, list) else [topics]:
+        given |= {"lsi": model.dimensions} if isinstance(model, LSI) else {"lda": model.topics}
+    if words := given.get("stop_words"):
+        given["stop_words"] = f"({plural(len(words), 'word')})"
+    return " ".join(_flag_with(name, value) for name, value in given.items() if value is not None)
+
+
+def _flag_with(name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return flag(name if value else f"no_{name}")
+    if isinstance(value, dict):
+        value = ",".join(f"{label}={weight:g}" for label, weight in value.items())
+    return f"{flag(name)} {'-'.join(map(str, value)) if isinstance(value, list) else value}"
 
 
 def background_of(options: Namespace, like: Source) -> Texts | None:

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from wordodds.classifier.classifier import load
 from wordodds.classifier.intake import FileLabels
-from wordodds.cli.outputs import check_outputs, present
+from wordodds.cli.outputs import check_goals, check_outputs, present
 from wordodds.cli.settings import read_options
 from wordodds.corpus.source import open_data
 from wordodds.evaluation.testing import Tester
@@ -13,6 +13,7 @@ from wordodds.evaluation.testing import Tester
 def run(options: Namespace) -> None:
     model = load(options.model).model_
     check_outputs(options)
+    check_goals(options, model.classes.tolist(), model.multi_label)
     if options.cluster:
         from wordodds.cluster.jobs import score_model
 

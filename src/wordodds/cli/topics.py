@@ -18,7 +18,7 @@ from wordodds.features.lda import LDA
 from wordodds.features.lsi import LSI
 from wordodds.runtime.errors import WordoddsError
 from wordodds.runtime.memory import memory_budget
-from wordodds.runtime.notes import note
+from wordodds.runtime.notes import note, progress
 from wordodds.validation.sampling import Sample
 
 
@@ -42,7 +42,8 @@ def run(options: Namespace) -> None:
         if options.lsi is None
         else LSI(options.lsi, seed=options.seed)
     )
-    topics = topics_of(rows, labels.labels() or None, model, vectorizer, options.top)
+    with progress("Finding topics", None):
+        topics = topics_of(rows, labels.labels() or None, model, vectorizer, options.top)
     if options.output:
         write_table(_weights(topics, source), options.output)
         note(f"Wrote each row's topic weights to {options.output}.")

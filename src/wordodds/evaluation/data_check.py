@@ -107,7 +107,9 @@ def check_rows(
 ) -> DataCheck:
     """Check a sample of `total` rows, whose classes have `sizes`. With no `seed`, no model is fitted and there are no suspects."""
     check = DataCheck(total, len(rows), empty, len(rows) - len(np.unique(rows.hashes)))
-    check.tiny_classes = {classes[code]: int(size) for code, size in enumerate(sizes) if 0 < size < TINY_CLASS}
+    check.tiny_classes = {
+        classes[code]: int(size) for code, size in enumerate(sizes) if 0 < size < TINY_CLASS
+    }
     check.conflicts = _conflicts(rows, classes)
     if len(classes) < 2 or rows.targets.sets is not None:
         return check
@@ -187,7 +189,9 @@ def _suspects(search: Search, data: Dataset, seed: int) -> list[dict[str, Any]]:
     first, folds = probabilities(scored), k_fold(data.groups, codes, _FOLDS, seed + 1)
     doubted = (first[every, codes] < _UNLIKELY) & (first.argmax(axis=1) != codes)
     sizes = np.bincount(codes)
-    doubted &= (2 * np.bincount(codes, doubted) < sizes)[codes]  # A rare or hard class must keep its examples.
+    doubted &= (2 * np.bincount(codes, doubted) < sizes)[
+        codes
+    ]  # A rare or hard class must keep its examples.
 
     def refit(fold: int) -> None:
         held, fitted = folds == fold, blend.fit(data.take((folds != fold) & ~doubted))

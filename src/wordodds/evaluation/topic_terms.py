@@ -41,7 +41,9 @@ def readable_terms(
         grams = np.arange(vocabulary.first_gram, vocabulary.first_char)
         kept[grams] &= ~np.isin(vocabulary.paths(grams), words[fillers]).any(axis=1)
         if language:
-            note(f"Left out numbers and common {language.title()} words. To choose your own, give stop words.")
+            note(
+                f"Left out numbers and common {language.title()} words. To choose your own, give stop words."
+            )
     kept = replace(pruning, **chosen).mask(counts * kept, docs, rows)
     if kept.sum() < 2:
         raise WordoddsError(
@@ -76,7 +78,9 @@ class Phrases:
         tokens, words = self._tokens, [*self._tokens.words.strings(), ""]
         rows = np.arange(0, len(tokens.spans), int(tokens.lengths.sum()) // _MOST_TOKENS + 1)
         gap = [len(words) - 1]
-        ids = np.concatenate([part for start, end in tokens.spans[rows] for part in (tokens.ids[start:end], gap)])
+        ids = np.concatenate(
+            [part for start, end in tokens.spans[rows] for part in (tokens.ids[start:end], gap)]
+        )
         return words, ids, np.repeat(rows, tokens.lengths[rows] + 1)
 
     def _grown(self, term: str, weights: np.ndarray) -> str | None:

@@ -27,7 +27,11 @@ _TYPICAL, _CLASSES, _EXCERPT = 3, 3, 400
 _CANDIDATES = 8  # Terms tried for each that is shown, as several may be pieces of one word.
 _FAINT = 0.002  # Of a topic's heaviest term. Lighter ones are noise.
 _MOST_REPEATS = 3  # A name repeated all through one document should not earn a topic.
-_SHORT, _ROWS_FOR_PAIRS, _LONGEST_FOR_PAIRS = 12, 100, 100  # Kept terms a text; texts; terms of a paired text.
+_SHORT, _ROWS_FOR_PAIRS, _LONGEST_FOR_PAIRS = (
+    12,
+    100,
+    100,
+)  # Kept terms a text; texts; terms of a paired text.
 _LIFT = 0.4  # How far terms are ranked by being special to a topic, not only common in it (Sievert and Shirley, 2014).
 
 
@@ -90,7 +94,8 @@ class Topics:
 
     def __repr__(self) -> str:
         return "\n".join(
-            f"{topic['number']:3} {topic['share']:6.1%}  {repr(', '.join(topic['terms']))[1:-1]}" for topic in self.topics
+            f"{topic['number']:3} {topic['share']:6.1%}  {repr(', '.join(topic['terms']))[1:-1]}"
+            for topic in self.topics
         )
 
 
@@ -138,7 +143,9 @@ def topics_of(
         shares, found.order = sizes / sizes.sum(), np.argsort(-sizes, kind="stable")
         ranks = np.log(model.components_) - _LIFT * np.log(features.column_totals()[0])
         weights = model.transform(features)
-        typicality = weights * (lengths / (lengths + np.median(lengths) + 1))[:, None]  # One word is no example.
+        typicality = (
+            weights * (lengths / (lengths + np.median(lengths) + 1))[:, None]
+        )  # One word is no example.
     else:
         typicality = weights = model.fit_transform(features)
         shares, ranks = model.explained_variance_ratio_, model.components_
@@ -162,7 +169,9 @@ def topics_of(
             "weights": list(ends[0].values()),
             "opposite_terms": list(ends[1]),
             "typical": [{"row": row, "text": text[:_EXCERPT]} for row, text in examples],
-            "classes": _classes_of(np.maximum(weights[:, topic], 0), rows.targets, classes) if classes else [],
+            "classes": _classes_of(np.maximum(weights[:, topic], 0), rows.targets, classes)
+            if classes
+            else [],
         }
         found.topics.append(entry)
     return found
@@ -174,7 +183,9 @@ def _neighbourhoods(counts: Rows) -> Rows:
     A text of three words gives LDA too little to tie words together; all the texts that share a word give enough.
     """
     present = counts._replace(values=np.ones(len(counts.values), np.float32))
-    pairs = present.select(np.flatnonzero(np.diff(counts.starts) <= _LONGEST_FOR_PAIRS), width=counts.width).to_scipy()
+    pairs = present.select(
+        np.flatnonzero(np.diff(counts.starts) <= _LONGEST_FOR_PAIRS), width=counts.width
+    ).to_scipy()
     pairs = (pairs.T @ pairs).tocsr()
     pairs.data /= np.repeat(np.sqrt(pairs.diagonal()), np.diff(pairs.indptr))
     return Rows.of(pairs) if pairs.nnz else present

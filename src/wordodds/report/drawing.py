@@ -23,7 +23,14 @@ COLOURS = (BLUE, ORANGE, "#2f9470", "#a455b0", "#c4443f", "#7a6a3a", "#d670a8", 
 _WIDTH, _HEIGHT = 4.6, 3.2  # Inches.
 # For scripts that Matplotlib's own font lacks. Only a PNG needs them.
 _NOTO_SCRIPTS = ("CJK SC", "Thai", "Devanagari", "Bengali", "Tamil", "Telugu", "Khmer", "Myanmar", "Ethiopic")
-_SYSTEM_FONTS = ("PingFang SC", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI", "Leelawadee UI")
+_SYSTEM_FONTS = (
+    "PingFang SC",
+    "Arial Unicode MS",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+    "Nirmala UI",
+    "Leelawadee UI",
+)
 
 
 @cache
@@ -101,7 +108,10 @@ def short_count(count: int, most: int) -> str:
 
 def names(labels: Sequence[Any], most: int = 26) -> list[str]:
     """Labels cut to about `most` narrow characters."""
-    return [one_line(label, most if _width(one_line(label, most)) <= most + 2 else most * 5 // 9) for label in labels]
+    return [
+        one_line(label, most if _width(one_line(label, most)) <= most + 2 else most * 5 // 9)
+        for label in labels
+    ]
 
 
 def margin_for(labels: Sequence[str], points: float) -> float:
@@ -120,7 +130,9 @@ def svg_of(figure: Plot) -> Markup:
     body = re.sub(r'<style.*?</style>|(?<=<g) id="[^"]*"', "", body)
     body = re.sub(r'(<text style="[^"]*?)font-family: [^;"]*;? ?', r"\1", body)
     box = re.findall(r'viewBox="([^"]*)"', head)[0]
-    return Markup('<svg viewBox="{}" role="img" aria-label="{}">').format(box, figure.get_label()) + Markup(body)
+    return Markup('<svg viewBox="{}" role="img" aria-label="{}">').format(box, figure.get_label()) + Markup(
+        body
+    )
 
 
 def save_figure(figure: Plot, path: Path) -> None:

@@ -134,13 +134,18 @@ def _confusion(result: Evaluation) -> Plot:
         pairs = [result.classes.index(label) for pair in result.confusions(100) for label in pair[:2]]
         shown = list(dict.fromkeys([*pairs, *shown]))[:_MOST_CLASSES]
     counts = np.array([[result.totals.pairs[one, two] for two in shown] for one in shown])
-    shares = counts / np.maximum([[result.totals.actual[label]] for label in shown], 1)
+    sizes = result.class_rows
+    shares = counts / np.maximum([[sizes[label]] for label in shown], 1)
     labels, numbered = names([result.classes[label] for label in shown]), len(shown) > 4
     rows = [f"{label}\u200e  ({number})" for number, label in enumerate(labels, 1)] if numbered else labels
     title = "Confusion" + ", among the most confused classes" * (len(shown) < len(result.classes))
-    figure, axes = chart(title, "predicted class", "true class", left=margin_for(rows, 8 if numbered else 9) + 0.05)
+    figure, axes = chart(
+        title, "predicted class", "true class", left=margin_for(rows, 8 if numbered else 9) + 0.05
+    )
     edges = np.arange(len(shown) + 1) - 0.5
-    axes.pcolormesh(edges, edges, np.sqrt(shares), cmap="Blues", vmin=0, vmax=1.15, edgecolors="white", linewidth=1)
+    axes.pcolormesh(
+        edges, edges, np.sqrt(shares), cmap="Blues", vmin=0, vmax=1.15, edgecolors="white", linewidth=1
+    )
     for one, two in zip(*np.nonzero(counts), strict=True):
         count, colour = counts[one, two], "white" if shares[one, two] > 0.45 else "#1f2933"
         text = short_count(count, 1000 if numbered else 10_000_000)

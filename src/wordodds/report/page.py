@@ -60,7 +60,8 @@ def _prose(sentence: str) -> Markup:
     parts = re.split(r"(“[^”]*”|--[a-z-]+(?: [\d.]*\d)?)", one_line(sentence, 700))
     forms = {"“": "“<bdi>{}</bdi>”", "-": "<code>{}</code>"}
     return Markup().join(
-        Markup(forms[part[0]]).format(part.strip("“”")) if place % 2 else part for place, part in enumerate(parts)
+        Markup(forms[part[0]]).format(part.strip("“”")) if place % 2 else part
+        for place, part in enumerate(parts)
     )
 
 
@@ -79,17 +80,21 @@ def save_evaluation(
     from wordodds.report.drawing import svg_of
     from wordodds.report.figures import available, figure_of
 
-    wrong = surest_mistakes(result)
-    assert result.model_without is not None
-    model, check = result.model_without(result.predictions.rows.hashes[wrong]), _check(result)
-    terms = strongest_terms(model, _MOST_BARS if len(model.classes) == 2 else 10)
+    wrong, check, model, terms = surest_mistakes(result), _check(result), None, {}
+    if result.model_without is not None:  # A pickled evaluation has no model.
+        model = result.model_without(result.predictions.rows.hashes[wrong])
+        terms = strongest_terms(model, _MOST_BARS if len(model.classes) == 2 else 10)
     labels = list(terms)
     if len(labels) > tables.MOST_CLASSES:
         labels = [row["label"] for row in tables.ranked_classes(result) if row["label"] in terms]
     page = _render(
         "evaluation",
         **_summary(result),
-        plots=[(svg_of(figure_of(result, name)), _CAPTIONS[name]) for name in available(result) if name != "terms"],
+        plots=[
+            (svg_of(figure_of(result, name)), _CAPTIONS[name])
+            for name in available(result)
+            if name != "terms"
+        ],
         classes=tables.class_table(result, _MOST_CLASSES),
         confusions=tables.confusion_table(result, 2) if len(result.classes) > 2 else None,
         details=tables.detail_tables(result),
@@ -122,7 +127,9 @@ def topics_fragment(topics: "Topics") -> str:
 
 
 def check_fragment(check: DataCheck) -> str:
-    return _render("fragment", kind="check", check=check, check_tables=tables.check_tables(check, 5), tables=[])
+    return _render(
+        "fragment", kind="check", check=check, check_tables=tables.check_tables(check, 5), tables=[]
+    )
 
 
 def _summary(result: Evaluation) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from wordodds.classifier.explanation import Explanation, explain
 from wordodds.classifier.model import Model
+from wordodds.report.safe_text import one_line
 from wordodds.validation.results import Evaluation
 
 _MISTAKES, _EXCERPT, _MOST_READ, _SHADES = 8, 360, 100_000, 3
@@ -19,12 +20,16 @@ def surest_mistakes(result: Evaluation) -> np.ndarray:
     return wrong[np.argsort(-predictions.confidence[wrong], kind="stable")[:_MISTAKES]]
 
 
-def mistake_cards(result: Evaluation, wrong: np.ndarray, model: Model, quotes: bool) -> list[dict[str, Any]]:
+def mistake_cards(
+    result: Evaluation, wrong: np.ndarray, model: Model | None, quotes: bool
+) -> list[dict[str, Any]]:
     predictions, cards = result.predictions, []
     owners, codes = predictions.rows.targets.take(wrong).members()
     for place, (row, text) in enumerate(zip(wrong.tolist(), predictions.rows.texts[wrong], strict=True)):
         predicted, spans = result.classes[predictions.top[row]], []
-        if quotes:
+        if quotes and model is None:
+            spans = [(one_line(text, _EXCERPT), "")]
+        elif quotes and model is not None:
             explanation = explain(model, text[:_MOST_READ], predicted)
             spans = coloured(explanation, _EXCERPT, 1 if explanation.toward == predicted else -1)
         cards.append(
@@ -46,7 +51,9 @@ def coloured(explanation: Explanation, most: int, sign: int = 1) -> list[tuple[s
     pieces = [piece for piece, _ in explanation.spans]
     values = sign * np.array([value for _, value in explanation.spans])
     starts, gathered = np.cumsum([0, *map(len, pieces)]), np.cumsum(np.r_[0, values])
-    ends = np.maximum(np.searchsorted(starts, starts[:-1] + most, side="right") - 1, np.arange(len(pieces)) + 1)
+    ends = np.maximum(
+        np.searchsorted(starts, starts[:-1] + most, side="right") - 1, np.arange(len(pieces)) + 1
+    )
     full = starts[:-1] <= max(starts[-1] - most, 0)
     first = int(np.argmax(np.where(full, gathered[ends] - gathered[:-1], -np.inf)))
     shown = values[first : ends[first]]

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wordodds.report.wording import decimal, percent, quoted, setting_name, threshold
+from wordodds.validation.metrics import TOP_KS
 from wordodds.validation.results import Evaluation
 
 if TYPE_CHECKING:
@@ -24,17 +25,21 @@ class Table(NamedTuple):
 
 def headline(result: Evaluation) -> Table:
     low, high = result.accuracy_interval
-    rows: list[tuple[str, Any, Any]] = []
-    if result.multi_label:
-        rows += [(f"Precision at {k}", percent, result.precision_at(k)) for k in (1, 3, 5)]
-        rows += [("Micro F1", percent, result.micro_f1)]
-    rows += [
+    accuracy: list[tuple[str, Any, Any]] = [
         ("Every label right" if result.multi_label else "Accuracy", percent, result.accuracy),
         ("Its 95% interval", str, f"{percent(low)} to {percent(high)}"),
         ("Jackknife standard error", percent, result.standard_error),
         (".632+ estimate", percent, result.accuracy_632_plus),
+    ]
+    beside: list[tuple[str, Any, Any]] = [
         ("Always the commonest label", percent, result.baseline),
         ("On its own training rows", percent, result.training_accuracy),
+    ]
+    rows = accuracy + beside
+    if result.multi_label:  # What is beside is then about the top label.
+        first, *others = [(f"Precision at {k}", percent, result.precision_at(k)) for k in TOP_KS]
+        rows = [first, *beside, *others, *accuracy, ("Micro F1", percent, result.micro_f1)]
+    rows += [
         ("Macro F1", percent, result.macro_f1),
         ("ROC AUC", decimal, result.roc_auc),
         ("Average precision", decimal, result.average_precision),

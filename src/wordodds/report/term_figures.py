@@ -12,7 +12,9 @@ _MOST_PANELS, _ACROSS, _BARS = 24, 4, 10
 
 def topics_figure(topics: "Topics") -> Plot:
     lists = {
-        f"Topic {topic['number']} ({topic['share']:.1%})": list(zip(topic["terms"], topic["weights"], strict=True))
+        f"Topic {topic['number']} ({topic['share']:.1%})": list(
+            zip(topic["terms"], topic["weights"], strict=True)
+        )
         for topic in topics.topics
     }
     with styled():
@@ -27,7 +29,9 @@ def panels(lists: dict[Any, list[tuple[str, float]]], noun: str) -> Plot:
     figure = Plot(figsize=(3 * across, 2.5 * down))
     for place, (title, terms) in enumerate(shown):
         row, column = divmod(place, across)
-        axes = figure.add_axes(((column + 0.45) / across, (down - row - 0.92) / down, 0.5 / across, 0.78 / down))
+        axes = figure.add_axes(
+            ((column + 0.45) / across, (down - row - 0.92) / down, 0.5 / across, 0.78 / down)
+        )
         terms = terms[:_BARS]
         axes.barh(range(len(terms)), [weight for _, weight in terms], color=BLUE)
         axes.set_yticks(range(len(terms)), names([term for term, _ in terms], 16))

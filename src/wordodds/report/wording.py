@@ -72,7 +72,9 @@ def advice(result: Evaluation) -> list[str]:
     classes = [row for row in result.per_class if row["rows"] >= 5]
     worst = min(classes, key=lambda row: row["recall"], default=None)
     if worst and not result.multi_label and worst["recall"] < result.accuracy - _WEAK_CLASS:
-        found.append(f"The class missed most is {quoted(worst['label'])}: {worst['recall']:.0%} of its rows are found.")
+        found.append(
+            f"The class missed most is {quoted(worst['label'])}: {worst['recall']:.0%} of its rows are found."
+        )
     if len(result.classes) > 2 and (pairs := result.confusions(1)):
         found.append(f"The commonest mistake is taking {quoted(pairs[0][0])} for {quoted(pairs[0][1])}.")
     curve = [point["accuracy"] for point in result.learning_curve]
