@@ -139,14 +139,22 @@ def test_632_plus_follows_the_paper(out_of_bag, mistakes):
 
 
 @pytest.mark.parametrize(
-    ("rows", "copies", "protocol"),
-    [(60, 1, {}), (300, 1, {}), (100, 3, {}), (200, 1, {"holdout": 0.3}), (100, 1, {"leave_one_out": True})],
+    ("rows", "signal", "copies", "protocol"),
+    [
+        (200, 0, 1, {}),
+        (200, 0.04, 1, {}),
+        (200, 0.3, 1, {}),
+        (100, 0.15, 3, {}),
+        (200, 0.1, 1, {"holdout": 0.3}),
+        (100, 0.1, 1, {"leave_one_out": True}),
+    ],
     ids=str,
 )
-def test_the_interval_covers_the_true_accuracy_nine_times_in_ten(rows, copies, protocol):
-    model, world, covered = Classifier("multinomial", calibrate=False), documents(4000, seed=10_000), []
+def test_the_interval_covers_the_true_accuracy_nine_times_in_ten(rows, signal, copies, protocol):
+    model, world = Classifier("multinomial", calibrate=False), documents(4000, signal=signal, seed=10_000)
+    covered = []
     for seed in range(200):
-        texts, labels = (column * copies for column in documents(rows, seed=seed))
+        texts, labels = (column * copies for column in documents(rows, signal=signal, seed=seed))
         low, high = evaluate(model, texts, labels, **protocol).accuracy_interval
         covered.append(low <= model.fit(texts, labels).score(*world) <= high)
-    assert np.mean(covered) >= 0.9
+    assert 0.92 <= np.mean(covered) < 1

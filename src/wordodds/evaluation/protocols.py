@@ -64,7 +64,7 @@ def run_split(
 
     details = sweep_details(plan, training, measure(plan), measure) if len(plan.recipes) > 1 else {}
     details["shrinking"] = trained.evaluation.shrinking if trained.evaluation else {}
-    evaluation = assessment.evaluation(classes, name, **details, **_about(plan, trained))
+    evaluation = assessment.evaluation(classes, name, resampled=False, **details, **_about(plan, trained))
     evaluation.model_without = lambda _: trained.model()
     return evaluation, trained
 

@@ -55,9 +55,8 @@ class Assessment:
 
     def evaluation(self, classes: np.ndarray, protocol: str, **details: Any) -> Evaluation:
         predictions = Predictions.join(self._firsts)
-        return Evaluation(
-            classes.tolist(), self._totals, predictions, protocol, rows=len(self._seen), **details
-        )
+        details = {"rows": len(self._seen), "resampled": True, **details}
+        return Evaluation(classes.tolist(), self._totals, predictions, protocol, **details)
 
     def _fit(self, rows: Labelled, scored: Scored, mask: np.ndarray) -> Calibration:
         some = np.flatnonzero(mask)

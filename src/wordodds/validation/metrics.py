@@ -120,6 +120,15 @@ def independent_rows(groups: np.ndarray, hashes: np.ndarray, rows: int) -> float
     return max(float(rows**2 / (copies / sampled + (pairs - copies) / sampled**2)), 1.0)
 
 
+def resampling_effect(accuracy: float, baseline: float, scored: float) -> float:
+    """The variance of a cross-validated accuracy over that of independent rows, if a share of the rows is scored.
+
+    Two rows that train each other's model tend to be right or wrong together. That about doubles the variance when
+    the model has learned only noise, and fades as it gets better; the straight line between is from simulation.
+    """
+    return 1 + scored * min((1 - accuracy) / max(1 - baseline, _TINY), 1)
+
+
 def jackknife_error(right: np.ndarray, groups: np.ndarray) -> float:
     """The standard error of an accuracy, from how it moves as each group is left out."""
     which = np.unique(groups, return_inverse=True)[1]

@@ -13,7 +13,7 @@ from wordodds.runtime.files import PathLike
 from wordodds.runtime.notes import plural
 from wordodds.validation.class_names import find_class, positive_class  # noqa: F401
 from wordodds.validation.curves import Ranking
-from wordodds.validation.metrics import TOP_KS, Totals, independent_rows, wilson_interval
+from wordodds.validation.metrics import TOP_KS, Totals, independent_rows, resampling_effect, wilson_interval
 from wordodds.validation.predictions import Predictions
 from wordodds.validation.sampling import Labelled
 
@@ -41,6 +41,7 @@ class Evaluation:
     protocol: str
     method: str = ""
     rows: int = 0  # Distinct rows scored.
+    resampled: bool = False  # Whether those rows also trained the models that scored the others.
     training_rows: int | None = None
     training_accuracy: float | None = None
     standard_error: float | None = None
@@ -68,11 +69,14 @@ class Evaluation:
     def accuracy(self) -> float:
         return self.totals.right / self.totals.rows
 
-    @cached_property
+    @property
     def accuracy_interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval, counting groups and not rows."""
-        groups, hashes = self.predictions.groups, self.predictions.rows.hashes
-        return wilson_interval(self.accuracy, independent_rows(groups, hashes, self.rows))
+        """Wilson's 95% interval, counting groups and not rows, and wider where the scored rows trained each other."""
+        count = independent_rows(self.predictions.groups, self.predictions.rows.hashes, self.rows)
+        if self.resampled:
+            scored = min(self.rows / (self.training_rows or self.rows), 1)
+            count /= resampling_effect(self.accuracy, self.baseline, scored)
+        return wilson_interval(self.accuracy, count)
 
     @property
     def baseline(self) -> float:
