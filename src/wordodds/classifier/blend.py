@@ -29,6 +29,7 @@ from wordodds.text.pruning import Pruning
 
 TITLES = {"svm": "linear SVM", "nbsvm": "NBSVM", "bayes": "naive Bayes", "topics": "linear SVM with topics"}
 _TOLERANCE = 0.06
+_LARGE = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,7 @@ class Blend(Recipe):
     shares: dict[str, float]  # What each part's scores are multiplied by.
     offsets: np.ndarray | None = None  # Added to the bias.
     gram_docs: int = 1  # The documents that a word n-gram, and a character n-gram, must be in.
-    char_docs: int | None = 2  # None leaves character n-grams out.
+    char_docs: int = 2
     scheme: tuple[int, bool, int] | None = None  # The user's weighting for the SVM, if they gave one.
     smoothing: float = 0.2
     class_weight: Any = None
@@ -47,8 +48,7 @@ class Blend(Recipe):
     seed: int = 0
 
     def describe(self) -> str:
-        analyzer = self.analyzer if self.char_docs else replace(self.analyzer, char_ngrams=None)
-        features = [] if self.topics_only else [describe_terms(analyzer)]
+        features = [] if self.topics_only else [describe_terms(self.analyzer)]
         features += [describe_topics(model) for model in self.topics if "topics" in self.shares]
         titles = list(dict.fromkeys(TITLES["svm" if part == "topics" else part] for part in self.shares))
         return f"auto: {' + '.join(titles)} on {' and '.join(features)}"
@@ -88,8 +88,12 @@ class Parts:
         # Weights would make a rule on the number of documents depend on their scale.
         docs = data.totals[1] if data.targets.weights is None else data.counts(None, True).column_totals()[1]
         grams, chars = slice(vocabulary.first_gram, vocabulary.first_char), slice(vocabulary.first_char, None)
-        self.kept[grams] &= docs[grams] >= blend.gram_docs
-        self.kept[chars] &= docs[chars] >= (blend.char_docs or np.inf)
+        common = self.kept.copy()
+        common[grams] &= docs[grams] >= blend.gram_docs
+        common[chars] &= docs[chars] >= blend.char_docs
+        # Dropping a few rare terms is not worth a second copy of a large matrix.
+        if len(data.matrix.values) < _LARGE or not self.kept.all() or common.mean() < 0.9:
+            self.kept = common
         if len(
             data.background
         ):  # A term that only the background has can get no weight, but can join a topic.
@@ -164,7 +168,8 @@ class Parts:
         counts, blend = self.counts.first_columns(self.words), self.blend
         method = NBSVM(0.1, beta=0.5, class_weight=blend.class_weight, tolerance=_TOLERANCE, seed=blend.seed)
         features = counts._replace(values=np.ones(len(counts.values), np.float32))
-        return self._on_presence(*method.learn(features, self.data.targets, self.data.classes))
+        docs = self._table.between(0, self.words) if blend.class_weight is None else None
+        return self._on_presence(*method.learn(features, self.data.targets, self.data.classes, docs=docs))
 
     def _bayes(self) -> Fitted:
         words, targets = self._table.between(0, self.words), self.data.targets

@@ -152,5 +152,5 @@ class Dataset:
             return self
         if self.everything is not None and self.everything.other is not None:
             return replace(self, everything=self.everything.flipped())
-        cells = cells_of(self.counts(), self.targets.codes, self.targets.weights)
+        cells = cells_of(self.matrix, self.targets.codes, self.targets.weights, self.rows)
         return replace(self, everything=CountTable.of(cells, binary, self.targets.sizes()))

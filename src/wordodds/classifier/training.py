@@ -169,13 +169,12 @@ def train(
     tested = data if tested is None else tested
     for each_recipe in recipes:
         data.kept(each_recipe.pruning, checked=True)
-    folds = usual_folds(recipe, tested, plan.seed) if estimate or len(recipes) > 1 else None
-    fitted = recipe.fit(data) if len(recipes) == 1 or folds is None else None
-    winner, scored, details = 0, None, {}
+    fitted = recipe.fit(data) if len(recipes) == 1 else None
+    winner, folds, scored, details = 0, None, None, {}
     if fitted is not None and fitted.held_out is not None:
         folds, scored = fitted.held_out
         own = scored
-    elif folds is not None:
+    elif (estimate or len(recipes) > 1) and (folds := usual_folds(recipe, tested, plan.seed)) is not None:
         found, own, scored = compare(recipes, tested, folds, plan.seed)
         winner = int(found.argmax())
         details = sweep_details(plan, data, found, lambda whole: accuracies(whole.recipes, tested, folds))
@@ -206,13 +205,14 @@ def train(
         protocol += "" if complete else " of a sample"
         chosen = plan.settings[winner] if len(recipes) > 1 else {}
         details |= {"method": fitted.recipe.describe(), "trials": fitted.trials, "chosen": chosen}
+        details["training_rows"] = _about(plan, data, winner)["rows"]
         evaluation = assessment.evaluation(data.classes, protocol, **details)
     elif not plan.options["calibrate"]:
         calibration = calibration.uncalibrated()
     about = _about(plan, data, winner) | {"estimate": evaluation and evaluation.summary()}
     trained = Trained(data, fitted, calibration, evaluation, about, plan.settings[winner])
     if evaluation is not None:
-        evaluation.training_rows, evaluation.model_without = about["rows"], trained.model_without
+        evaluation.model_without = trained.model_without
         evaluation.examined = tested.labelled
     return trained
 

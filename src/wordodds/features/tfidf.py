@@ -15,6 +15,7 @@ COUNTS, BINARY, SUBLINEAR = 0, 1, 2
 NO_NORM, L1, L2 = 0, 1, 2
 NORMS = {"l2": L2, "l1": L1, "none": NO_NORM}
 
+_DAMPED = np.array([1.0 + math.log(max(count, 1)) for count in range(256)])
 _VALUES_PER_TASK = 1 << 18
 
 
@@ -25,12 +26,11 @@ def inverse_frequency(doc_counts: np.ndarray, documents: float) -> np.ndarray:
 
 @inline
 def term_value(count: float, tf: int) -> float:
-    """The count itself, 1, or 1 + ln(count). Most counts are 1, which all three leave alone."""
-    if count == 1 or tf == BINARY:
-        return 1.0
-    if tf == COUNTS:
-        return np.float64(count)
-    return 1.0 + math.log(np.float64(count))
+    """The count itself, 1, or 1 + ln(count)."""
+    if tf != SUBLINEAR:
+        return 1.0 if tf == BINARY else np.float64(count)
+    small = np.uint8(min(max(count, 1), len(_DAMPED) - 1))
+    return _DAMPED[small] if small == count else 1.0 + math.log(np.float64(count))
 
 
 def weigh(rows: Rows, tf: int, idf: np.ndarray | None, norm: int, dtype: type = np.float32) -> Rows:

@@ -13,8 +13,9 @@ from wordodds.methods.weights import join_classes, largest
 from wordodds.runtime.errors import positive_number, share, whole_number
 from wordodds.runtime.machine import LANES
 from wordodds.runtime.memory import memory_budget
-from wordodds.runtime.rows import Rows
+from wordodds.runtime.rows import Rows, renumbering
 from wordodds.runtime.threads import parallel_map
+from wordodds.text.counts import cells_of
 
 MOST_DENSE_WEIGHTS = 24_000_000
 MOST_SPARSE_WEIGHTS = 6_000_000
@@ -50,15 +51,27 @@ class LinearMethod(Method):
         self, features: Rows, targets: Targets, classes: np.ndarray, topics: int = 0
     ) -> tuple[Block, np.ndarray]:
         targets = self.weighted(targets, classes)
+        return self._against_the_rest(
+            features, targets, lambda _, signs: self._solve(features, targets, signs)
+        )
+
+    def _solve(
+        self, features: Rows, targets: Targets, signs: np.ndarray, scales: np.ndarray | None = None
+    ) -> np.ndarray:
         costs = np.full(features.height, self.usual_c if self.c is None else self.c)
         costs = np.clip(costs * (1 if targets.weights is None else targets.weights), 0, 1e12).astype(
             np.float32
         )
         costs[costs < 1e-12] = 0
+        return solve(features, signs, costs, self.loss, scales, self.tolerance, self.max_passes, self.seed)
+
+    def _against_the_rest(
+        self, features: Rows, targets: Targets, solver: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    ) -> tuple[Block, np.ndarray]:
+        """`solver` goes from a run of classes, and each row's sign for each, to their weights and bias."""
         # Two classes need one boundary, learned for the second.
-        wanted = np.arange(int(len(classes) == 2 and targets.sets is None), len(classes))
+        wanted = np.arange(int(targets.classes == 2 and targets.sets is None), targets.classes)
         rows, members = targets.members()
-        solver = self._solver(features, targets, costs, topics)
         sparse = features.width * len(wanted) > min(MOST_DENSE_WEIGHTS, memory_budget() // 40)
 
         def learn_some(some: np.ndarray) -> tuple[np.ndarray | Rows, np.ndarray]:
@@ -67,24 +80,17 @@ class LinearMethod(Method):
                 (members >= some[0]) & (members <= some[-1]),
             )
             signs[rows[mine], members[mine] - some[0]] = 1
-            table = solver(signs)
+            table = solver(some, signs)
             most = min(MOST_SPARSE_WEIGHTS, memory_budget() // 160) * len(some) // len(wanted)
             return largest(table[:-1], most) if sparse and len(wanted) > 1 else table[:-1], table[-1].copy()
 
         weights, biases = zip(
             *parallel_map(learn_some, np.array_split(wanted, -(-len(wanted) // LANES))), strict=True
         )
-        bias = np.zeros(len(classes))
+        bias = np.zeros(targets.classes)
         bias[wanted] = np.concatenate(biases)
         bias[targets.sizes() == 0] = IMPOSSIBLE
         return Block(join_classes(weights)), bias
-
-    def _solver(
-        self, features: Rows, targets: Targets, costs: np.ndarray, topics: int
-    ) -> Callable[..., np.ndarray]:
-        """A function from some classes' signs to their weights and bias."""
-        limits = (self.tolerance, self.max_passes, self.seed)
-        return lambda signs, scales=None: solve(features, signs, costs, self.loss, scales, *limits)
 
 
 class LinearSVM(LinearMethod):
@@ -126,24 +132,32 @@ class NBSVM(LinearMethod):
         share("beta", self.beta)
         positive_number("smoothing", 1 if self.smoothing is None else self.smoothing)
 
-    def _solver(
-        self, features: Rows, targets: Targets, costs: np.ndarray, topics: int
-    ) -> Callable[..., np.ndarray]:
-        plain, beta = super()._solver(features, targets, costs, topics), self.beta
-        terms = features.width - topics
-        k = float(np.clip(1 if self.smoothing is None else self.smoothing, 1e-20, 1e20))
-        everywhere = features.column_totals(weights=targets.weights)[1].astype(np.float32)
+    def learn(
+        self, features: Rows, targets: Targets, classes: np.ndarray, topics: int = 0, docs: Rows | None = None
+    ) -> tuple[Block, np.ndarray]:
+        """`docs` is each term's documents by class, with the class weights, if the caller has counted them."""
+        targets, terms, beta = self.weighted(targets, classes), features.width - topics, self.beta
+        k = np.float32(np.clip(1 if self.smoothing is None else self.smoothing, 1e-20, 1e20))
+        if docs is None:
+            rows, members = targets.members()
+            cells = cells_of(
+                features, members, None if targets.weights is None else targets.weights[rows], rows
+            )
+            docs = Rows(cells.starts, cells.classes, cells.docs, targets.classes)
+        one_label = targets.sets is None
+        everywhere = docs.row_totals() if one_label else features.column_totals(weights=targets.weights)[1]
 
-        def solve_scaled(signs: np.ndarray) -> np.ndarray:
-            ratios = np.empty((features.width, signs.shape[1]), np.float32)
-            for lane, mine in enumerate(signs.T > 0):
-                inside = features.column_totals(np.flatnonzero(mine), targets.weights)[1].astype(np.float32)
-                inside, outside = inside + np.float32(k), np.maximum(everywhere - inside, 0) + np.float32(k)
-                ratios[:, lane] = np.log(
-                    inside / outside * np.float32(outside.sum(dtype=float) / inside.sum(dtype=float))
+        def solve_scaled(some: np.ndarray, signs: np.ndarray) -> np.ndarray:
+            ratios = docs.select(None, renumbering(np.isin(np.arange(docs.width), some))).dense(np.float32)
+            outside = np.maximum(everywhere.astype(np.float32)[:, None] - ratios, 0) + k
+            ratios += k
+            if features.width:
+                outside *= (ratios.sum(axis=0, dtype=float) / outside.sum(axis=0, dtype=float)).astype(
+                    np.float32
                 )
+            np.log(np.divide(ratios, outside, out=ratios), out=ratios)
             ratios[terms:] = 1
-            table, ratios = plain(signs, ratios), ratios[:terms]
+            table, ratios = self._solve(features, targets, signs, ratios), ratios[:terms]
             if beta < 1 and terms:
                 sizes = np.abs(np.divide(table[:terms], ratios, out=np.zeros_like(ratios), where=ratios != 0))
                 ratios *= ((1 - beta) * sizes.mean(axis=0, dtype=float)).astype(np.float32)
@@ -151,4 +165,4 @@ class NBSVM(LinearMethod):
                 table[:terms] += ratios
             return table
 
-        return solve_scaled
+        return self._against_the_rest(features, targets, solve_scaled)

@@ -63,9 +63,7 @@ class Block:
     def dense(self, terms: np.ndarray) -> np.ndarray:
         """The whole weights of some of its terms, `shared` included."""
         if isinstance(self.weights, Rows):
-            some = self.weights.select(terms, width=self.shape[1])
-            table = np.zeros((len(terms), some.width))
-            table[some.owners(), some.columns] = some.values
+            table = self.weights.select(terms, width=self.shape[1]).dense()
         else:
             table = self.weights[terms].astype(float)
         return table if self.shared is None else table + self.shared
@@ -118,7 +116,9 @@ class Scorer:
                     arrays.append(array)
         kinds = (np.float64, np.int64, np.uint32, np.result_type(np.float32, *parts[_VALUES]))
         flat = [_joined(arrays, kind) for arrays, kind in zip(parts.values(), kinds, strict=True)]
-        return Packed(layout, flat[0], flat[1], flat[2], flat[3], shared, np.require(self.bias, float, ["C", "W"]))
+        return Packed(
+            layout, flat[0], flat[1], flat[2], flat[3], shared, np.require(self.bias, float, ["C", "W"])
+        )
 
     @property
     def largest_weight(self) -> float:

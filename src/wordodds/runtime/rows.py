@@ -46,6 +46,11 @@ class Rows(NamedTuple):
 
         return csr_matrix((self.values, self.columns.view(np.int32), self.starts), (self.height, self.width))
 
+    def dense(self, dtype: type = np.float64) -> np.ndarray:
+        table: np.ndarray = np.zeros((self.height, self.width), dtype)
+        table[self.owners(), self.columns] = self.values
+        return table
+
     def owners(self) -> np.ndarray:
         """The row of each stored value."""
         return np.repeat(np.arange(self.height), np.diff(self.starts))

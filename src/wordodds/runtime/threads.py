@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import islice, pairwise
 from typing import TypeVar
 
@@ -56,6 +56,21 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return list(_pool.map(run, items))
     finally:
         stopped.set()
+
+
+def map_in_turn(function: Callable[[T, AbstractContextManager[None]], None], items: Iterable[T]) -> None:
+    """`parallel_map`, where each task is given a turn to enter, which comes after those of the items before it."""
+    items = list(items)
+    ended = [threading.Event() for _ in items]
+
+    @contextmanager
+    def turn(place: int) -> Iterator[None]:
+        while place and not ended[place - 1].wait(0.1):
+            check_stopped()
+        yield
+        ended[place].set()
+
+    parallel_map(lambda place: function(items[place], turn(place)), range(len(items)))
 
 
 @contextmanager

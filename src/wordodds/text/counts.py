@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wordodds.runtime.kernels import kernel
+from wordodds.runtime.machine import prefetch
 from wordodds.runtime.rows import Rows, offsets_of
+from wordodds.runtime.threads import even_ranges, parallel_map, thread_count
 from wordodds.text.ngram_counting import Cells
 from wordodds.text.vocabulary import Vocabulary
 
@@ -73,42 +75,81 @@ def kept_cells(cells: Cells, kept: np.ndarray) -> Cells:
     return Cells(offsets_of(lengths[kept]), *(part[theirs] if len(part) else part for part in cells[1:]))
 
 
-def cells_of(matrix: Rows, classes: np.ndarray, weights: np.ndarray | None = None) -> Cells:
-    """Sum a document-term matrix by class. Rows of class -1 are left out."""
-    weights = np.ones(matrix.height) if weights is None else weights
+def cells_of(
+    matrix: Rows, classes: np.ndarray, weights: np.ndarray | None = None, rows: np.ndarray | None = None
+) -> Cells:
+    """Sum the rows of a document-term matrix, or the listed `rows`, by class. Those of class -1 are left out."""
+    weights = np.ones(len(classes)) if weights is None else weights
     order = np.argsort(classes, kind="stable")
     order = order[(classes[order] >= 0) & (weights[order] > 0)]
-    state = np.zeros((matrix.width, 2), np.int64)  # For each term: its last class plus one; its cells so far.
-    rows = (matrix.starts, matrix.columns, matrix.values, order, np.require(classes, np.int32, ["C", "W"]), weights)
-    _sum_by_class(*rows, state, Cells.empty(0, 0, True))
-    starts = offsets_of(state[:, 1])
-    out = Cells(starts, np.empty(starts[-1], np.uint32), np.zeros(starts[-1]), np.zeros(starts[-1]))
-    state[:, 0], state[:, 1] = 0, starts[:-1]
-    _sum_by_class(*rows, state, out)
+    rows, weights = order if rows is None else rows[order].astype(np.int64), weights[order]
+    edges = offsets_of(np.bincount(classes[order], minlength=1))
+    work = offsets_of(matrix.starts[rows + 1] - matrix.starts[rows])[edges]
+
+    def sum_run(run: tuple[int, int]) -> tuple[int, np.ndarray, np.ndarray, np.ndarray]:
+        room = int(np.minimum(np.diff(work[run[0] : run[1] + 1]), matrix.width).sum()) + 1
+        ends, terms, sums = (
+            np.empty(run[1] - run[0], np.int64),
+            np.empty(room, np.uint32),
+            np.empty((room, 2)),
+        )
+        _sum_classes(
+            *matrix[:3], rows, weights, edges[run[0] :], np.zeros((matrix.width, 2)), ends, terms, sums
+        )
+        return run[0], ends, terms[: ends[-1]], sums
+
+    parts = parallel_map(sum_run, even_ranges(work, max(int(0.8 * work[-1]) // thread_count(), 1 << 18)))
+    starts = offsets_of(sum(np.bincount(terms, minlength=matrix.width) for _, _, terms, _ in parts))
+    out, cursors = Cells.empty(matrix.width, starts[-1], True)._replace(starts=starts), starts[:-1].copy()
+    for part in parts:
+        _transpose(*part, cursors, out)
     return out
 
 
 @kernel
-def _sum_by_class(
+def _sum_classes(
     starts: np.ndarray,
     columns: np.ndarray,
     values: np.ndarray,
-    order: np.ndarray,
-    classes: np.ndarray,
+    rows: np.ndarray,
     weights: np.ndarray,
-    state: np.ndarray,
-    out: Cells,
+    edges: np.ndarray,
+    tally: np.ndarray,
+    ends: np.ndarray,
+    terms: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
-    """Rows come class by class, so a term starts a cell whenever its class changes. With no `out`, only count."""
-    for row in order:
-        for at in range(u64(starts[row]), u64(starts[row + 1])):
-            term = columns[at]
-            end = state[term, 1] + (state[term, 0] != classes[row] + 1)
-            state[term, 0], state[term, 1] = classes[row] + 1, end
-            if len(out.classes):
-                out.classes[u64(end - 1)] = classes[row]
-                out.counts[u64(end - 1)] += weights[row] * values[at]
-                out.docs[u64(end - 1)] += weights[row]
+    """For each class in turn, list its terms with their counts and documents. Its rows lie between two `edges`."""
+    size = u64(0)
+    for label in range(len(ends)):
+        first = size
+        for place in range(edges[label], edges[label + 1]):
+            weight, end = weights[place], u64(starts[rows[place] + 1])
+            for at in range(u64(starts[rows[place]]), end):
+                prefetch(tally, 2 * np.int64(columns[min(at + u64(24), end - u64(1))]))
+                term = terms[size] = columns[at]
+                size += u64(tally[term, 1] == 0)
+                tally[term, 0] += weight * values[at]
+                tally[term, 1] += weight
+        for at in range(first, size):
+            term = terms[at]
+            sums[at, 0], sums[at, 1], tally[term, 0], tally[term, 1] = tally[term, 0], tally[term, 1], 0, 0
+        ends[label] = size
+
+
+@kernel
+def _transpose(
+    first_class: int, ends: np.ndarray, terms: np.ndarray, sums: np.ndarray, cursors: np.ndarray, out: Cells
+) -> None:
+    for label in range(len(ends)):
+        for at in range(u64(ends[label - 1] if label else 0), u64(ends[label])):
+            cell = u64(cursors[terms[at]])
+            out.classes[cell], out.counts[cell], out.docs[cell] = (
+                first_class + label,
+                sums[at, 0],
+                sums[at, 1],
+            )
+            cursors[terms[at]] += 1
 
 
 @kernel

@@ -1,5 +1,7 @@
 """From a document's words to the columns of its terms in a fixed vocabulary, with their counts."""
 
+import threading
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +9,7 @@ import numpy as np
 from wordodds.runtime.kernels import inline, kernel, step
 from wordodds.runtime.machine import prefetch
 from wordodds.runtime.rows import Rows, offsets_of
-from wordodds.runtime.threads import even_ranges, parallel_map
+from wordodds.runtime.threads import even_ranges, map_in_turn, parallel_map, thread_count
 from wordodds.text.char_ngrams import MOST_CHARACTERS, Speller, spell
 from wordodds.text.hashing import (
     expect_pair,
@@ -25,6 +27,7 @@ from wordodds.text.words import Words
 
 u64 = np.uint64
 _AHEAD = 24
+_CHUNK = 1 << 20
 
 
 class Lookup(NamedTuple):
@@ -99,22 +102,30 @@ def matrix_of(
 ) -> Rows:
     """The document-term matrix of counts. A row's columns come in the order in which they first occur."""
     lookup, lengths = Lookup.of(vocabulary, char_sizes, tokens.words, order), tokens.lengths
+    most = lengths * lookup.depth
+    if lookup.longest:
+        _add_spellings(tokens.ids, tokens.spans, lookup.spelling_starts, most)
+    bounds = offsets_of(np.minimum(most, vocabulary.size))
+    columns, values = np.empty(bounds[-1], np.uint32), np.empty(bounds[-1], np.float32)
+    starts, scratch = np.zeros(len(lengths) + 1, np.int64), threading.local()
+    runs = even_ranges(bounds, min(max(int(bounds[-1]) // (4 * thread_count()), _CHUNK // 16), _CHUNK))
+    room, longest = max(bounds[last] - bounds[first] for first, last in runs), int(lengths.max(initial=0))
 
-    def encode(share: slice) -> list[Rows]:
-        tally, parts = Tally.new(vocabulary.size, int(lengths[share].max(initial=0))), []
-        spans, row = tokens.spans[share], 0
-        room = int(lengths[share].sum()) * (lookup.depth + 3 * lookup.longest) + vocabulary.size
-        while not parts or row < len(spans):
-            starts = np.zeros(len(spans) - row + 1, np.int64)
-            columns, values = np.empty(room, np.uint32), np.empty(room, np.float32)
-            done = _encode(lookup, tokens.ids, spans[row:], tally, starts, columns, values)
-            parts.append(
-                Rows(starts[: done + 1], columns[: starts[done]], values[: starts[done]], vocabulary.size)
-            )
-            row += done
-        return parts
+    def encode(run: tuple[int, int], turn: AbstractContextManager[None]) -> None:
+        """Into a small buffer first, since a run's place is known only when those before it are done."""
+        if not hasattr(scratch, "tally"):
+            scratch.tally = Tally.new(vocabulary.size, longest)
+            scratch.buffers = np.empty(room, np.uint32), np.empty(room, np.float32)
+        first, last = run
+        ends = np.zeros(last - first + 1, np.int64)
+        _encode(lookup, tokens.ids, tokens.spans[first:last], scratch.tally, ends, *scratch.buffers)
+        with turn:
+            starts[first : last + 1] = ends + starts[first]
+        for whole, buffer in zip((columns, values), scratch.buffers, strict=True):
+            whole[starts[first] : starts[last]] = buffer[: ends[-1]]
 
-    return Rows.stack([part for parts in parallel_map(encode, tokens.shares()) for part in parts])
+    map_in_turn(encode, runs)
+    return Rows(starts, columns[: starts[-1]], values[: starts[-1]], vocabulary.size)
 
 
 @inline
@@ -226,12 +237,17 @@ def _encode(
     starts: np.ndarray,
     columns: np.ndarray,
     values: np.ndarray,
-) -> int:
-    """Fill rows while there is room for one that has every column. Returns how many were filled."""
+) -> None:
     for row in range(len(spans)):
-        if starts[row] + len(tally.counts) - 1 > len(columns):
-            return row
         size = count_terms(lookup, ids[spans[row, 0] : spans[row, 1]], tally)
         take_counts(tally, size, columns[starts[row] :], values[starts[row] :])
         starts[row + 1] = starts[row] + size
-    return len(spans)
+
+
+@kernel
+def _add_spellings(
+    ids: np.ndarray, spans: np.ndarray, spelling_starts: np.ndarray, totals: np.ndarray
+) -> None:
+    for row in range(len(spans)):
+        for word in ids[spans[row, 0] : spans[row, 1]]:
+            totals[row] += spelling_starts[u64(word + 1)] - spelling_starts[u64(word)]
