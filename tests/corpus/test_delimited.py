@@ -109,3 +109,10 @@ def test_quotes_escaped_by_backslashes(save):
         'say "hi", now',
         "plain",
     ]
+
+
+@pytest.mark.parametrize(("other", "said"), [("a plain row", True), ('"a quoted, regular row"', False)])
+def test_lines_joined_in_a_lone_column_are_reported(save, caplog, other, said):
+    corpus = read(save("a.csv", f'text\n{other}\n"oh no\na fine film\nit measures 5"\n'))
+    assert corpus.texts[1:] == ["oh no\na fine film\nit measures 5"]
+    assert ("1 text of several lines" in caplog.text) == said

@@ -9,6 +9,7 @@ import sys
 from collections import Counter
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from wordodds.corpus import inputs, limits
@@ -174,3 +175,13 @@ read.read({str(unclear)!r})
 assert {{"duckdb", "chardet"}} <= set(sys.modules)
 assert not {{"pandas", "scipy", "numba"}} & set(sys.modules)"""
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_empty_files_among_others_are_passed_over(save, tmp_path, caplog):
+    pq.write_table(pa.table({"text": pa.array([], pa.string())}), tmp_path / "c.parquet")
+    corpus = read(
+        [save("a.csv", "text,label\n"), save("b.csv", CSV), tmp_path / "c.parquet", save("d.csv", "")]
+    )
+    assert (corpus.texts, corpus.labels) == (TEXTS, LABELS)
+    assert "a.csv has no rows" in caplog.text
+    assert "2 more files" in caplog.text

@@ -121,3 +121,8 @@ def test_sheets(tmp_path):
     with pytest.raises(WordoddsError, match="no sheet 'Dev'"):
         read(path, sheet="Dev")
     assert read(workbook(tmp_path / "b.xlsx", Notes=[["About this book"]], Data=train)).texts == ["one"]
+
+
+def test_a_key_that_is_half_a_surrogate_pair(save):
+    with pytest.raises(WordoddsError, match="not valid Unicode"):
+        read(save("a.jsonl", '{"text": "a fine film", "\\ud800": 1}\n'))

@@ -1,5 +1,6 @@
 """CSV, TSV and other delimited text."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice
@@ -21,6 +22,8 @@ from wordodds.corpus.inputs import Input, RowError
 from wordodds.corpus.names import distinct_names
 from wordodds.corpus.pipeline import map_in_order
 from wordodds.runtime.notes import plural
+
+_QUOTED_LINE = re.compile(rb'^"[^"\r\n]++(?:""[^"\r\n]*+)*+"\r?$', re.M)
 
 
 class DelimitedTable(Table):
@@ -50,6 +53,8 @@ class DelimitedTable(Table):
         if not any(cell.strip() for row in rows for cell in row):
             raise no_rows(source.name)
         self.sampled_whole = whole and ends[-1] == len(head)
+        # A writer that quotes its texts would have escaped any stray quote too.
+        self._quotes_texts = all(len(row) == 1 for row in rows) and bool(_QUOTED_LINE.search(head))
         if lone:
             rows = [[delimiter.join(row)] for row in rows]
         top, self.header = find_top(source.name, rows, header, expected)
@@ -77,6 +82,7 @@ class DelimitedTable(Table):
             if self.header is False or name not in self.unnamed or name == needed[0]
         )
         strays: list[str] = []
+        first, joined = "", 0
         for piece, starts, error in map_in_order(partial(self._parse, least), self._blocks(least)):
             if starts:
                 strays += starts
@@ -84,6 +90,14 @@ class DelimitedTable(Table):
                     f"{self.name} has {plural(len(strays), 'pair')} of quotes around lines that look like"
                     f" rows (the first starts {strays[0]!r}). They were read as rows, quotes included."
                 )
+            if len(self.names) == 1 and not self._quotes_texts:
+                texts = piece.rows.column(0)
+                if spanning := texts.filter(pc.match_substring_regex(texts, "[\r\n]")):
+                    first, joined = first or spanning[0].as_py()[:40], joined + len(spanning)
+                    self.warning = (
+                        f"Quotes in {self.name} make {plural(joined, 'text')} of several lines (the first starts"
+                        f" {first!r}). If each line is a document, give a .txt file with no header."
+                    )
             yield piece
             if error:
                 raise error

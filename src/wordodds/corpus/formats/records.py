@@ -26,11 +26,13 @@ from wordodds.corpus.formats.table import Piece, Table, check_width, no_rows
 from wordodds.corpus.inputs import Input, RowError
 from wordodds.corpus.names import numbered
 from wordodds.corpus.pipeline import map_in_order
+from wordodds.runtime.errors import WordoddsError
 
 Record = dict[str, Any]
 Types = dict[str, pa.DataType]
 # Comments and the fence of a pasted code block hold no rows.
 _BETWEEN = re.compile(r"(?:[\s,\ufeff]|(?:#|//|```)[^\r\n]*)*+")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _WRAPPING_KEYS = {"data", "items", "records", "rows", "results", "examples"}
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -174,6 +176,10 @@ def _as_records(value: Any) -> list[Record]:
 def _types(name: str, records: list[Record]) -> Types:
     keys = dict.fromkeys(chain.from_iterable(records))
     check_width(name, len(keys))
+    if broken := [key for key in keys if _SURROGATE.search(key)]:
+        raise WordoddsError(
+            f"{name} has a key that is not valid Unicode, {broken[0][:40]!a}. Mend or remove it."
+        )
     return {key: type_of_values([record.get(key) for record in records]) for key in keys}
 
 
