@@ -111,7 +111,9 @@ def test_damage_behind_a_right_checksum(source, tmp_path):
 
 @pytest.mark.parametrize("source", MODELS, ids=lambda path: path.stem)
 def test_a_changed_or_lost_byte_is_refused_or_changes_nothing(source, tmp_path):
-    data, chance, path = source.read_bytes(), random.Random(SEED), tmp_path / "model"
+    chance, path = random.Random(SEED), tmp_path / "model"
+    wordodds.load(source).save(path)
+    data = path.read_bytes()
     for _ in range(ROUNDS):
         at = chance.randrange(len(data))
         changed = data[:at] + bytes([data[at] ^ 1 << chance.randrange(8)]) + data[at + 1 :]

@@ -49,10 +49,15 @@ _FAULTS = (
     ArithmeticError,
     RecursionError,
 )
-_MOST_EXPONENT, _MOST_IDF = (
-    90,
-    1000,
-)  # Far past those of any training, and low enough for scores to stay finite.
+# These bounds are far past what training gives, and keep every score and probability finite.
+_MOST_EXPONENT, _MOST_IDF = 90, 1000
+_CALIBRATION = {
+    "scale": (1e-30, 1e40),
+    "power": (0, 2),
+    "usual_length": (1, 1e12),
+    "shortest": (1, 1e12),
+    "offset": (-1e30, 1e30),
+}
 
 
 def save_model(model: Model, path: PathLike) -> None:
@@ -208,17 +213,11 @@ def _decode(description: dict[str, Any], stored: Stored, tokenizer: Tokenizer | 
 
 
 def _decode_calibration(settings: dict[str, Any], stored: Stored, classes: int) -> Calibration:
-    found = Calibration(**settings, thresholds=stored.floats("thresholds", classes, optional=True))
-    require(
-        1e-30 < found.scale < 1e40
-        and 0 <= found.power <= 2
-        and 1 <= found.usual_length < 1e12
-        and abs(found.offset) < 1e30
-        and isinstance(found.at_least_one, bool),
-        "calibration",
-    )
-    numbers: Any = {name: float(settings[name]) for name in ("scale", "power", "usual_length", "offset")}
-    return replace(found, **numbers)
+    numbers: Any = {name: float(settings[name]) for name in _CALIBRATION}
+    sound = all(low <= numbers[name] <= high for name, (low, high) in _CALIBRATION.items())
+    require(sound and isinstance(settings["at_least_one"], bool), "calibration")
+    thresholds = stored.floats("thresholds", classes, optional=True)
+    return Calibration(**numbers, at_least_one=settings["at_least_one"], thresholds=thresholds)
 
 
 def _decode_counts(stored: Stored, terms: int, classes: int) -> Counts:
@@ -234,7 +233,7 @@ def _check_about(model: Model) -> None:
     about, estimate = model.about, model.about["estimate"]
     options = options_from_json(about["options"])
     # The analyzer has the stop words. A string here would be taken for the name of a file to read.
-    require(isinstance(options["vectorizer"].stop_words, list | None), "options")
+    require(isinstance(options["vectorizer"].stop_words, list | None) and "calibrate" in options, "options")
     recipe = Plan.of({**options, "vectorizer": options["vectorizer"].unfitted(stop_words=None)}).recipes[0]
     require(about["absent"] is (isinstance(recipe, Named) and recipe.counts_absence), "options")
     require(
