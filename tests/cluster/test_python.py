@@ -130,6 +130,23 @@ def test_a_partition_that_kills_every_worker(client, frame, parts, tmp_path, mon
         cluster.train(client, parts, Classifier("multinomial", Vectorizer(tokens=split)))
 
 
+def test_local_workers_that_die(frame, parts, tmp_path):
+    options = Classifier(
+        "multinomial", Vectorizer(tokens=fatal_tokenizer(frame.text[150], tmp_path / "killed"))
+    )
+    wordodds.set_threads(2)
+    try:
+        assert_same_counts(
+            cluster.train("local", parts, options), options.unfitted().fit(frame.text, frame.label)
+        )
+        (tmp_path / "killed").unlink()
+        wordodds.set_threads(1)
+        with pytest.raises(WordoddsError, match="Every local worker died"):
+            cluster.train("local", parts, options)
+    finally:
+        wordodds.set_threads(None)
+
+
 def test_the_model_is_unpacked_once_a_worker(client, frame, parts, tmp_path):
     log = tmp_path / "log"
 

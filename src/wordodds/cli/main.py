@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 
 from wordodds.cli.parser import parse
-from wordodds.cli.stopping import STOPPED, leave, watch_signals
+from wordodds.cli.stopping import STOPPED, leave, stopped, watch_signals
 
 
 def main(arguments: list[str]) -> int:
@@ -31,7 +31,7 @@ def main(arguments: list[str]) -> int:
     except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
         return 0
     except KeyboardInterrupt:
-        return fail("Stopped.", STOPPED)
+        return stopped()
     except WordoddsError as error:
         return fail(str(error))
     except MemoryError:

@@ -12,6 +12,7 @@ from typing import NoReturn
 STOPPED = 130
 _GRACE = 0.5  # Seconds that the main thread has to stop by itself.
 _SHOW_CURSOR = b"\x1b[?25h"  # A progress bar hides it.
+_said = threading.Event()
 
 
 def watch_signals() -> None:
@@ -25,6 +26,13 @@ def watch_signals() -> None:
     os.set_blocking(told, False)
     signal.set_wakeup_fd(told, warn_on_full_buffer=False)
     threading.Thread(target=_watch, args=(heard,), name="wordodds-signals", daemon=True).start()
+
+
+def stopped() -> int:
+    """Say so, and give the exit status."""
+    _said.set()
+    print("Stopped.", file=sys.stderr)
+    return STOPPED
 
 
 def leave(status: int) -> NoReturn:
@@ -45,7 +53,7 @@ def _watch(heard: int) -> None:
     threading.Timer(_GRACE, os._exit, [STOPPED]).start()  # Tidying may be what the main thread is stuck in.
     _tidy()
     with suppress(OSError):
-        os.write(2, _SHOW_CURSOR * os.isatty(2) + b"Stopped.\n")
+        os.write(2, _SHOW_CURSOR * os.isatty(2) + b"Stopped.\n" * (not _said.is_set()))
     os._exit(STOPPED)
 
 

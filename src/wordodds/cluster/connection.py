@@ -1,9 +1,15 @@
 """Reaching a Dask scheduler, or starting one, and making sure that it can run this wordodds."""
 
 import logging
+import os
+import subprocess
+import sys
+import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pkgutil import resolve_name
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from wordodds import __version__
@@ -12,6 +18,7 @@ from wordodds.runtime.notes import note
 from wordodds.runtime.threads import thread_count
 
 LOCAL = "local"
+_LOOPBACK = "127.0.0.1"
 _CONNECT_SECONDS, _WAIT_SECONDS = 10, 120
 
 
@@ -27,7 +34,7 @@ def connected(cluster: Any, partitions: int) -> Iterator[Any]:
     if isinstance(cluster, Client):
         yield _checked(cluster)
     elif cluster == LOCAL:
-        with _local(min(thread_count(), partitions)) as own, _client(own) as client:
+        with _local(min(thread_count(), partitions)) as client:
             yield client
     elif isinstance(cluster, str) or hasattr(cluster, "scheduler_address"):
         with _client(cluster) as client:
@@ -39,27 +46,69 @@ def connected(cluster: Any, partitions: int) -> Iterator[Any]:
 
 
 @contextmanager
-def _local(workers: int) -> Iterator[Any]:
-    """Single-thread worker processes. Every port is a free one on loopback."""
+def _local(count: int) -> Iterator[Any]:
+    """A scheduler here, and single-thread worker processes. Every port is a free one on loopback.
+
+    Dask's own way to start workers runs the caller's script again in each, lets them hear the terminal's Ctrl-C,
+    and waits for their tasks at the end.
+    """
     from distributed import LocalCluster
 
-    with LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        memory_limit=0,  # The memory budget bounds the tasks.
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        silence_logs=logging.CRITICAL,
-    ) as cluster:
-        try:
-            yield cluster
-        except BaseException:
-            for nanny in cluster.workers.values():  # Closing would wait for the tasks that are running.
-                nanny.status = type(nanny.status).closing_gracefully
-                if nanny.is_alive():
-                    nanny.process.process.kill()
-            raise
+    scheduler = {"dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"}
+    with ExitStack() as stack:
+        cluster = stack.enter_context(
+            LocalCluster(
+                n_workers=0,
+                host=_LOOPBACK,
+                dashboard_address=None,
+                scheduler_kwargs=scheduler,
+                silence_logs=logging.CRITICAL,
+            )
+        )
+        client, workers = stack.enter_context(_client(cluster)), []
+        scratch = stack.enter_context(TemporaryDirectory(prefix="wordodds-", ignore_cleanup_errors=True))
+        for _ in range(count):
+            workers.append(stack.enter_context(_worker(cluster.scheduler_address, scratch)))
+            stack.callback(workers[-1].kill)
+        while len(client.nthreads()) < count:
+            if any(worker.poll() is not None for worker in workers):
+                raise WordoddsError("A local worker did not start. Try `dask worker --help` to see why.")
+            time.sleep(0.02)
+        ending = threading.Event()
+        stack.callback(ending.set)
+
+        def watch() -> None:  # With no worker left, the tasks would wait for ever.
+            for worker in workers:
+                worker.wait()
+            if not ending.is_set():
+                client.close()
+
+        threading.Thread(target=watch, daemon=True).start()
+        yield client
+
+
+def _worker(address: str, scratch: str) -> subprocess.Popen[bytes]:
+    """It ends by itself if the scheduler goes. The memory budget bounds its tasks."""
+    options = f"--nthreads 1 --no-nanny --memory-limit 0 --death-timeout {_CONNECT_SECONDS} --no-dashboard"
+    options += f" --host {_LOOPBACK} --dashboard-address {_LOOPBACK}:0"
+    return subprocess.Popen(
+        [
+            sys.executable,
+            "-P",
+            "-m",
+            "dask",
+            "worker",
+            address,
+            "--local-directory",
+            scratch,
+            *options.split(),
+        ],
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
 
 
 def _client(cluster: Any) -> Any:

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -43,6 +44,7 @@ def added_up(
         import cloudpickle
         import dask
         from distributed import KilledWorker, as_completed
+        from distributed.comm import CommClosedError
 
         threads = sum(client.nthreads().values())
         if len(parts) < threads:
@@ -68,6 +70,12 @@ def added_up(
         except KilledWorker:
             raise WordoddsError(
                 "Workers kept dying on the same task. Give them more memory, or use smaller files."
+            ) from None
+        except (CancelledError, CommClosedError):
+            raise WordoddsError(
+                "Every local worker died. Give a smaller budget with --memory, or fewer --threads."
+                if cluster == LOCAL
+                else "The job was cancelled, or the scheduler has gone. See the scheduler's log."
             ) from None
         finally:
             for future in (total, *ticks):
