@@ -22,7 +22,7 @@ from wordodds.runtime.notes import progress
 from wordodds.text.analyzer import Analyzer
 from wordodds.text.pruning import Pruning
 from wordodds.validation.splits import NEVER, at_most, shuffled
-from wordodds.validation.stacking import Stack, fit_stack
+from wordodds.validation.stacking import Stack, choose_for_tags, fit_stack
 
 METRICS = ("accuracy", "macro-f1")
 _CHAR_SIZES = (2, 5)
@@ -129,9 +129,9 @@ class Search(Recipe):
         alone = [float(held.targets.has(chosen).mean()) for chosen in top]
         if held.targets.sets is None:
             stack, scores = self._stacked(parts, held, names)
-        else:  # With several labels a row, the parts are SVMs with and without topics: the better is taken.
-            best = np.eye(len(names))[np.argmax(alone)]
-            stack, scores = Stack(best, np.zeros(parts.shape[2]), best), parts[best.argmax()]
+        else:
+            stack = choose_for_tags(parts, held.targets, data.targets.sizes())
+            scores = np.maximum(stack.blend(parts), IMPOSSIBLE)
         trials = [] if held.targets.sets is not None else [_baseline(searched, scored_folds)]
         trials += [
             {"name": TITLES[name], "accuracy": accuracy, "share": float(vote)}

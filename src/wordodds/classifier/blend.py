@@ -7,7 +7,7 @@ topics the SVM again, with topics beside the words
 """
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ import numpy as np
 from wordodds.classifier.dataset import Dataset
 from wordodds.classifier.recipes import Fitted, Recipe, describe_terms, describe_topics
 from wordodds.classifier.topic_block import TopicBlock, TopicModels, learn_topics, with_topics, with_weights
-from wordodds.features.relevance import relevance
+from wordodds.features.relevance import relevance, tag_relevance
 from wordodds.features.tfidf import BINARY, L2, SUBLINEAR, inverse_frequency, weigh
 from wordodds.methods.linear import NBSVM, LinearSVM
 from wordodds.methods.naive_bayes import MultinomialNB
@@ -24,7 +24,6 @@ from wordodds.methods.weights import add_blocks, quantised, take_terms
 from wordodds.runtime.rows import Rows
 from wordodds.runtime.threads import parallel_map
 from wordodds.text.analyzer import Analyzer
-from wordodds.text.counts import cells_of
 from wordodds.text.pruning import Pruning
 
 TITLES = {"svm": "linear SVM", "nbsvm": "NBSVM", "bayes": "naive Bayes", "topics": "linear SVM with topics"}
@@ -103,39 +102,37 @@ class Parts:
         self.docs = data.totals[1][self.kept]
         self.words = int(self.kept[: vocabulary.first_char].sum())
         self.counts = data.counts(self.kept)
+        self._table = data.targets.term_docs(self.counts)
 
     def learn(self, names: list[str]) -> list[Fitted]:
-        if self.data.targets.sets is None:
-            _ = self._table
         if "topics" in names or self.data.targets.classes > 16:  # These parts use every core by themselves.
             return [getattr(self, f"_{name}")() for name in names]
         return parallel_map(lambda name: getattr(self, f"_{name}")(), names)
-
-    @cached_property
-    def _table(self) -> Rows:
-        """Each term's documents by class."""
-        targets = self.data.targets
-        cells = cells_of(self.counts, targets.codes, targets.weights)
-        return Rows(cells.starts, cells.classes, cells.docs, targets.classes)
 
     def _svm(self, topics: tuple[TopicBlock, ...] = ()) -> Fitted:
         data, blend, width = self.data, self.blend, self.counts.width
         tf, uses_idf, norm = blend.scheme or (SUBLINEAR, True, L2)
         kinds = [(first, last) for first, last in ((0, self.words), (self.words, width)) if first < last]
         idf = inverse_frequency(self.docs, data.documents) if uses_idf else None
-        if (
-            idf is not None
-            and blend.scheme is None
-            and data.targets.sets is None
-            and not len(data.background)
-        ):
-            for first, last in kinds:
-                idf[first:last] = relevance(self._table.between(first, last), data.targets.sizes())
+        tagged = data.targets.sets is not None
+        if blend.scheme is None and not len(data.background):
+            if tagged:
+                idf = tag_relevance(self._table, self.docs, data.documents)
+            else:
+                idf = np.concatenate(
+                    [[], *(relevance(self._table.between(*kind), data.targets.sizes()) for kind in kinds)]
+                )
         features = weigh(self._by_kind(), tf, idf, norm)._replace(starts=self.counts.starts)
         if blend.topics_only:
             features, kinds = features.first_columns(0), []
         features = with_topics(features, self.counts, topics)
-        c = 0.5 if len(kinds) > 1 and data.targets.classes <= 32 else 1.0
+        c = (
+            0.6 / max(len(kinds), 1)
+            if tagged
+            else 0.5
+            if len(kinds) > 1 and data.targets.classes <= 32
+            else 1.0
+        )
         method = LinearSVM(c, class_weight=blend.class_weight, tolerance=_TOLERANCE, seed=blend.seed)
         learned, bias = method.learn(features, data.targets, data.classes)
         topics = with_weights(topics, learned)

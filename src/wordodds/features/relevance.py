@@ -1,4 +1,4 @@
-"""A term weight that knows the labels: how far a term's documents are from the overall mix of classes.
+"""Term weights that know the labels: how far a term's documents are from the overall mix of classes.
 
 Inverse document frequency rewards any rare term. Multiplying its square root by this measure rewards the terms
 that tell classes apart, and gains about half a point of accuracy for a linear SVM.
@@ -26,6 +26,16 @@ def relevance(table: Rows, class_docs: np.ndarray) -> np.ndarray:
     weights = np.sqrt(inverse_frequency(table.row_totals(), class_docs.sum())) * (
         signal / max(signal.sum() / max(len(signal), 1), 1e-9) + _FLOOR
     )
+    return _rounded(weights)
+
+
+def tag_relevance(table: Rows, docs: np.ndarray, documents: float) -> np.ndarray:
+    """For rows with several labels: idf × the largest share of a term's documents, plus four, that has one label."""
+    shares = np.maximum(table.row_peaks(), 1e-3) / (docs + 2 * _PRIOR_DOCS)
+    return _rounded(inverse_frequency(docs, documents) * shares)
+
+
+def _rounded(weights: np.ndarray) -> np.ndarray:
     return np.exp2(np.rint(np.log2(weights) * _STEPS) / _STEPS)
 
 

@@ -15,7 +15,6 @@ from wordodds.runtime.machine import LANES
 from wordodds.runtime.memory import memory_budget
 from wordodds.runtime.rows import Rows, renumbering
 from wordodds.runtime.threads import parallel_map
-from wordodds.text.counts import cells_of
 
 MOST_DENSE_WEIGHTS = 24_000_000
 MOST_SPARSE_WEIGHTS = 6_000_000
@@ -138,12 +137,7 @@ class NBSVM(LinearMethod):
         """`docs` is each term's documents by class, with the class weights, if the caller has counted them."""
         targets, terms, beta = self.weighted(targets, classes), features.width - topics, self.beta
         k = np.float32(np.clip(1 if self.smoothing is None else self.smoothing, 1e-20, 1e20))
-        if docs is None:
-            rows, members = targets.members()
-            cells = cells_of(
-                features, members, None if targets.weights is None else targets.weights[rows], rows
-            )
-            docs = Rows(cells.starts, cells.classes, cells.docs, targets.classes)
+        docs = targets.term_docs(features) if docs is None else docs
         one_label = targets.sets is None
         everywhere = docs.row_totals() if one_label else features.column_totals(weights=targets.weights)[1]
 

@@ -11,6 +11,7 @@ from wordodds.corpus.limits import MOST_CLASSES
 from wordodds.corpus.texts import is_missing, items_of
 from wordodds.runtime.errors import WordoddsError, WrongTypeError
 from wordodds.runtime.rows import Rows, offsets_of
+from wordodds.text.counts import cells_of
 
 
 class Targets(NamedTuple):
@@ -68,6 +69,12 @@ class Targets(NamedTuple):
         return np.bincount(
             classes, None if self.weights is None else self.weights[rows], self.classes
         ).astype(float)
+
+    def term_docs(self, matrix: Rows) -> Rows:
+        """Terms by classes: the weight of the rows that have both."""
+        rows, classes = self.members()
+        cells = cells_of(matrix, classes, None if self.weights is None else self.weights[rows], rows)
+        return Rows(cells.starts, cells.classes, cells.docs, self.classes)
 
     def indicator(self) -> np.ndarray:
         table = np.zeros((len(self.codes), self.classes), bool)

@@ -59,11 +59,9 @@ def add_blocks(one: Block, two: Block) -> Block:
 
 def term_sizes(weights: Weights) -> np.ndarray:
     """Each term's largest weight, whatever its sign."""
-    if not isinstance(weights, Rows):
-        return np.maximum(weights.max(axis=1, initial=0), -weights.min(axis=1, initial=0))
-    sizes, filled = np.zeros(weights.height, weights.values.dtype), np.diff(weights.starts) > 0
-    sizes[filled] = np.maximum.reduceat(np.abs(weights.values), weights.starts[:-1][filled])
-    return sizes
+    if isinstance(weights, Rows):
+        return weights.row_peaks()
+    return np.maximum(weights.max(axis=1, initial=0), -weights.min(axis=1, initial=0))
 
 
 def to_levels(weights: Weights) -> tuple[np.ndarray, np.ndarray]:

@@ -93,6 +93,12 @@ class Rows(NamedTuple):
         )
         return totals
 
+    def row_peaks(self) -> np.ndarray:
+        """Each row's largest value, whatever its sign."""
+        peaks, filled = np.zeros(self.height, self.values.dtype), np.diff(self.starts) > 0
+        peaks[filled] = np.maximum.reduceat(np.abs(self.values), self.starts[:-1][filled])
+        return peaks
+
     def column_totals(
         self, rows: np.ndarray | None = None, weights: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:

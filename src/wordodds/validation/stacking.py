@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordodds.methods.scorer import IMPOSSIBLE, softmax
+from wordodds.methods.targets import Targets
 from wordodds.validation.calibration import minimise
 from wordodds.validation.metrics import macro_f1
 
@@ -54,6 +55,20 @@ def fit_stack(
         if for_macro_f1
         else stack
     )
+
+
+def choose_for_tags(parts: np.ndarray, targets: Targets, sizes: np.ndarray) -> Stack:
+    """With several labels a row: the part, and the offsets for rare labels, whose top label is most often right.
+
+    One against the rest, a rare label is outweighed by the rest, so its scores come out too low.
+    """
+    rarity = -np.log(sizes + 1.0)
+    choices = [
+        Stack(alone, strength * (rarity - rarity.mean()), alone)
+        for alone in np.eye(len(parts))
+        for strength in (0.04, 0.0)
+    ]
+    return max(choices, key=lambda stack: targets.has(stack.blend(parts).argmax(axis=1)).sum())
 
 
 def _regress(
