@@ -52,6 +52,11 @@ class Blend(Recipe):
         titles = list(dict.fromkeys(TITLES["svm" if part == "topics" else part] for part in self.shares))
         return f"auto: {' + '.join(titles)} on {' and '.join(features)}"
 
+    def leaner(self) -> list[Recipe]:
+        """The SVM alone."""
+        alone = "svm" in self.shares and len(self.shares) > 1
+        return [replace(self, shares={"svm": self.shares["svm"]})] if alone else []
+
     def fit(self, data: Dataset, allowed: np.ndarray | None = None) -> Fitted:
         parts = Parts(self, data, allowed)
         learned = dict(zip(self.shares, parts.learn(list(self.shares)), strict=True))

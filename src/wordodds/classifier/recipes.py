@@ -82,6 +82,10 @@ class Recipe:
         """Learn everything from these rows alone, using only the `allowed` columns."""
         raise NotImplementedError
 
+    def leaner(self) -> "list[Recipe]":
+        """Recipes like this one that need fewer bytes for each term."""
+        return []
+
     def describe(self) -> str:
         raise NotImplementedError
 

@@ -12,7 +12,7 @@ from wordodds.classifier.held_out import accuracies, compare, usual_folds
 from wordodds.classifier.model import Model
 from wordodds.classifier.plan import Plan, options_to_json, with_setting
 from wordodds.classifier.recipes import Fitted, Named
-from wordodds.classifier.shrinking import shrink, shrinking_cost
+from wordodds.classifier.shrinking import shrink
 from wordodds.corpus.texts import Texts
 from wordodds.runtime.memory import format_size, memory_budget
 from wordodds.runtime.notes import note, plural, warn
@@ -180,10 +180,9 @@ def train(
         details = sweep_details(plan, data, found, lambda whole: accuracies(whole.recipes, tested, folds))
     fitted = fitted or recipes[winner].fit(data)
     if plan.max_size is not None:
-        about = _about(plan, data, winner)
-        full, fitted = fitted, shrink(fitted, data, plan.max_size, about)
-        if folds is not None:
-            folds, scored, details["shrinking"] = shrinking_cost(full, fitted, data, folds)
+        fitted, cost = shrink(fitted, data, folds, plan.max_size, _about(plan, data, winner))
+        if cost is not None and fitted.held_out is not None:
+            (folds, scored), details["shrinking"] = fitted.held_out, cost
             own = scored
 
     calibration, evaluation = (

@@ -15,7 +15,7 @@ def largest(table: np.ndarray, most: int) -> Rows:
     """A dense table's largest weights, about `most` of them."""
     sizes = np.abs(table)
     some = sizes[:: max(1, len(sizes) // 20_000)].ravel()  # Enough to place the cut.
-    floor = np.quantile(some, max(0.0, 1 - most / sizes.size))
+    floor = np.quantile(some, max(0.0, 1 - most / sizes.size)) if sizes.size else 0
     terms, classes = np.nonzero(sizes > floor)
     starts = offsets_of(np.bincount(terms, minlength=len(table)))
     return Rows(starts, classes.astype(np.uint32), table[terms, classes], table.shape[1])
