@@ -46,8 +46,8 @@ def evidence_of(model: Model, texts: Texts, classes: np.ndarray) -> Evidence:
         mine, features = block.features(counts)
         places, step = np.flatnonzero(mine), max(1, _CELLS // block.shape[1])
         for some in (slice(first, first + step) for first in range(0, len(places), step)):
-            terms, which = np.unique(features.columns[some], return_inverse=True)
-            weights = contrast(block.dense(terms))[which, sides[owners[places[some]]]]
+            used, which = np.unique(features.columns[some], return_inverse=True)
+            weights = contrast(block.dense(used))[which, sides[owners[places[some]]]]
             values[places[some]] += features.values[some] * weights
 
     bias, absent = contrast(model.scorer.bias)[sides], np.zeros(len(texts))
@@ -56,10 +56,8 @@ def evidence_of(model: Model, texts: Texts, classes: np.ndarray) -> Evidence:
         everyone, present = _absences(model, counts.columns)
         lacking = contrast(present)[np.arange(len(owners)), sides[owners]]
         values += lacking
-        bias, absent = (
-            bias - contrast(everyone)[sides],
-            contrast(everyone)[sides] - np.bincount(owners, lacking, len(texts)),
-        )
+        empty = contrast(everyone)[sides]  # What a document with no words at all would get.
+        bias, absent = bias - empty, empty - np.bincount(owners, lacking, len(texts))
 
     topics = np.hstack(
         [
@@ -103,9 +101,8 @@ def _credit(model: Model, tokens: Tokens, own: Vocabulary, terms: Rows, counts: 
         starts = tokens.spans[owners[firsts], 0] + within[firsts]
         windows = tokens._replace(spans=np.stack([starts, starts + size], axis=1))
         level = np.arange(own.size)
-        wanted = (level >= own.levels[size - 1]) & (level < own.levels[size]) | (level >= own.levels[-1]) & (
-            size == 1
-        )
+        wanted = (level >= own.levels[size - 1]) & (level < own.levels[size])
+        wanted[own.levels[-1] :] = size == 1  # Character n-grams belong to single words.
         found = matrix_of(windows, own, model.analyzer.char_ngrams if size == 1 else None)
         found = found.select(None, np.where(wanted, places, np.int32(-1)), terms.width)
         window = found.owners()

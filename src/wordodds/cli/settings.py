@@ -21,7 +21,8 @@ from wordodds.runtime.notes import plural
 
 
 def read_options(options: Namespace) -> ReadOptions:
-    return ReadOptions(**{item.name: getattr(options, item.name, None) for item in fields(ReadOptions)})
+    given: dict[str, Any] = {item.name: getattr(options, item.name, None) for item in fields(ReadOptions)}
+    return ReadOptions(**given)
 
 
 def input_paths(options: Namespace) -> list[str]:

@@ -21,10 +21,8 @@ _ON_A_TERMINAL, _BATCH = 30, 500_000
 
 
 def run(options: Namespace) -> None:
-    vectorizer, top = (
-        vectorizer_of(options),
-        options.top if options.top is None else whole_number("--top", options.top),
-    )
+    vectorizer = vectorizer_of(options)
+    top = None if options.top is None else whole_number("--top", options.top)
     check_outputs(options, ("output",))
     source = open_data(options.data, read_options(options), labels="none")
 
@@ -37,9 +35,8 @@ def run(options: Namespace) -> None:
     counts = vectorizer.fit_batches(texts()).term_counts_
     order = np.argsort(-counts, kind="stable")[:top]
     totals = {"rows": vectorizer.documents_, "terms": len(counts), "tokens": int(counts.sum())}
-    note(
-        f"{plural(len(counts), 'term')}, occurring {plural(totals['tokens'], 'time')} in {plural(totals['rows'], 'row')}."
-    )
+    occurring = f"occurring {plural(totals['tokens'], 'time')} in {plural(totals['rows'], 'row')}"
+    note(f"{plural(len(counts), 'term')}, {occurring}.")
 
     def table(some: np.ndarray) -> pa.RecordBatch:
         columns = [

@@ -46,16 +46,17 @@ class DataCheck:
 
     def findings(self) -> list[str]:
         """A sentence for each kind of trouble. None quotes a document."""
-        tiny = ", ".join(f"{label} ({size})" for label, size in list(self.tiny_classes.items())[:8])
-        terms = ", ".join(f"“{row['term']}” ({row['label']})" for row in self.giveaways[:4])
+        tiny = _firsts([f"“{label}” ({size})" for label, size in self.tiny_classes.items()], 8)
+        terms = _firsts([f"“{row['term']}” for “{row['label']}”" for row in self.giveaways], 3)
+        doubtful = self.likely_mislabelled
         sentences = {
             f"Left out for having no text: {plural(self.empty, 'row')}.": self.empty,
             f"Copies of another row's text: {plural(self.copies, 'row')}.": self.copies,
             f"Copies with different labels: {plural(len(self.conflicts), 'text')}.": self.conflicts,
-            f"Classes with fewer than {TINY_CLASS} rows: {tiny}{', ...' * (len(self.tiny_classes) > 8)}.": tiny,
-            f"Words that nearly give the label away: {terms}{', ...' * (len(self.giveaways) > 4)}. That is fine if "
+            f"Classes with fewer than {TINY_CLASS} rows: {tiny}.": tiny,
+            f"Words that nearly give the label away: {terms}. That is fine if "
             "the class is about them, but remove any that come from a header or a signature.": terms,
-            f"Possibly mislabelled, and worth a look: {plural(self.likely_mislabelled, 'row')}.": self.likely_mislabelled,
+            f"Possibly mislabelled, and worth a look: {plural(doubtful, 'row')}.": doubtful,
         }
         return [sentence for sentence, found in sentences.items() if found]
 
@@ -89,6 +90,10 @@ class DataCheck:
         )
 
 
+def _firsts(items: list[str], most: int) -> str:
+    return ", ".join(items[:most]) + ", and others" * (len(items) > most)
+
+
 def check_sample() -> Sample:
     return Sample(25_000_000, 8_000_000, most=20_000)
 
@@ -105,7 +110,7 @@ def check_data(texts: Any, labels: Any, *, seed: int = 0) -> DataCheck:
 def check_rows(
     rows: Labelled, classes: list[Any], sizes: np.ndarray, total: int, empty: int, seed: int | None
 ) -> DataCheck:
-    """Check a sample of `total` rows, whose classes have `sizes`. With no `seed`, no model is fitted and there are no suspects."""
+    """Check a sample of `total` rows, whose classes have `sizes`. With no `seed` there are no suspects."""
     check = DataCheck(total, len(rows), empty, len(rows) - len(np.unique(rows.hashes)))
     check.tiny_classes = {
         classes[code]: int(size) for code, size in enumerate(sizes) if 0 < size < TINY_CLASS

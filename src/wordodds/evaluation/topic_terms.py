@@ -96,8 +96,8 @@ class Phrases:
             edge = uses
             while len(phrase) < _LONGEST_PHRASE:
                 neighbours, which = np.unique(ids[edge + step], return_inverse=True)
-                shares = np.bincount(which, weights[owners[edge]] ** 2 + 1e-9)
-                shares /= shares.sum()
+                votes = weights[owners[edge]] ** 2 + 1e-9
+                shares: np.ndarray = np.bincount(which, votes / votes.sum())
                 end = phrase[-1 if step > 0 else 0]
                 shares *= [overlap(*(end, words[other])[::step]) > 0 for other in neighbours.tolist()]
                 best, at_edge = shares.argmax(), 1 - shares.sum() >= _USUAL_EDGE

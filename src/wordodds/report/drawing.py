@@ -89,7 +89,7 @@ def chart(title: str, across: str, up: str, *, left: float = 0.15, top: float = 
     figure.text((left + 0.96) / 2, 0.07 / _HEIGHT, across, ha="center")
     figure.text(0.01, (ceiling + bottom) / 2, up, rotation=90, va="center")
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axis.set_label_coords(0, 0)
     return figure, axes
 
@@ -99,10 +99,10 @@ def as_percent(*axes: Any) -> None:
         axis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
 
 
-def short_count(count: int, most: int) -> str:
+def short_count(count: float, most: int) -> str:
     """In thousands or millions, from `most` up."""
     if count < most:
-        return f"{count:,}"
+        return f"{count:,.0f}"
     return f"{count / 1e3:.0f}k" if count < 999_500 else f"{count / 1e6:.0f}M"
 
 
@@ -142,5 +142,6 @@ def save_figure(figure: Plot, path: Path) -> None:
         figure.savefig(temporary, format=kind, dpi=160, metadata={"Date": None} if kind == "svg" else None)
     if kind == "png" and any("Glyph" in str(warning.message) for warning in caught):
         warn(
-            f"No installed font has all the characters in {path.name}. Use --plot-format svg, which the viewer's fonts draw."
+            f"No installed font has all the characters in {path.name}. "
+            "Use --plot-format svg, which the viewer's fonts draw."
         )

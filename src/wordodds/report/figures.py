@@ -282,12 +282,12 @@ def _terms(result: Evaluation) -> Plot:
 _FIGURES: dict[str, Callable[[Evaluation], Plot]] = {
     "confusion": _confusion,
     "log_odds": _log_odds,
+    "smoothing": _smoothing,
     "coverage": _coverage,
     "learning_curve": _learning_curve,
     "probabilities": _probabilities,
     "reliability": _reliability,
     "roc": _roc,
     "precision_recall": _precision_recall,
-    "smoothing": _smoothing,
     "terms": _terms,
 }

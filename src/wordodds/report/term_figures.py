@@ -32,7 +32,7 @@ def panels(lists: dict[Any, list[tuple[str, float]]], noun: str) -> Plot:
         axes = figure.add_axes(
             ((column + 0.45) / across, (down - row - 0.92) / down, 0.5 / across, 0.78 / down)
         )
-        terms = terms[:_BARS]
+        terms = sorted(terms[:_BARS], key=lambda pair: -pair[1])
         axes.barh(range(len(terms)), [weight for _, weight in terms], color=BLUE)
         axes.set_yticks(range(len(terms)), names([term for term, _ in terms], 16))
         axes.set(xticks=[], ylim=(_BARS - 0.4, -0.6))

@@ -95,9 +95,10 @@ def show_model(classifier: "Classifier", options: str, terms: dict[Any, list[tup
         _say("It has no estimate of its accuracy. Use `wordodds test`.")
     else:
         low, high = map(percent, estimate["accuracy_interval"])
-        _say(
-            f"Estimated accuracy: {percent(estimate['accuracy'])} (probably {low} to {high}), from {estimate['protocol']}."
-        )
+        figure = f"accuracy: {percent(estimate['accuracy'])} (probably {low} to {high})"
+        if model.multi_label:
+            figure = f"precision at 1: {percent(estimate['precision_at_1'])}"
+        _say(f"Estimated {figure}, from {estimate['protocol']}.")
     show_table(tables.trials_table(model.about["trials"]))
     rows = [
         [str(label), "  ·  ".join(one_line(term, 40) for term, _ in mine)] for label, mine in terms.items()
@@ -122,15 +123,9 @@ def show_inspection(found: dict[str, Any], check: "DataCheck") -> None:
     more = f"And {len(found['files']) - 10:,} more." * (len(found["files"]) > 10)
     show_table(Table("Read as", ["File", "Format", "Columns"], files, 3, more))
     columns, sizes = found["columns"], found["text_bytes"]
-    _say(
-        f"\n{plural(found['rows'], 'row')}. Text: {' + '.join(columns['text'])}. Labels: {columns['label'] or 'none found'}.",
-        "bold",
-    )
-    _say(
-        "Text sizes in bytes: shortest {min:,}, quartiles {q1:,} / {median:,} / {q3:,}, longest {max:,}.".format(
-            **sizes
-        )
-    )
+    taken = f"Text: {' + '.join(columns['text'])}. Labels: {columns['label'] or 'none found'}."
+    _say(f"\n{plural(found['rows'], 'row')}. {one_line(taken, 400)}", "bold")
+    _say("Bytes of text: shortest {min:,}, quartiles {q1:,} / {median:,} / {q3:,}, longest {max:,}.".format(**sizes))
     classes = sorted(found["labels"].items(), key=lambda item: -item[1])
     counts = [[label, f"{rows:,}", percent(rows / found["rows"])] for label, rows in classes[:25]]
     show_table(
@@ -162,9 +157,8 @@ def show_vocabulary(rows: list[dict[str, Any]], terms: int) -> None:
 
 
 def show_topics(topics: "Topics") -> None:
-    _say(
-        f"{len(topics.topics)} {topics.kind} topics of {plural(topics.rows, 'row')}, each with its share of the {topics.whole}."
-    )
+    count = plural(len(topics.topics), f"{topics.kind} topic")
+    _say(f"{count} of {plural(topics.rows, 'row')}, each with its share of the {topics.whole}.")
     for topic in topics.topics:
         _say(
             f"\n{topic['number']}. ({percent(topic['share'])}) {one_line(', '.join(topic['terms']), 2000)}",

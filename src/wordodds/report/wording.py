@@ -42,14 +42,15 @@ def setting_name(row: dict[str, Any], without: Collection[str] = ()) -> str:
 
 
 def verdict(result: Evaluation) -> str:
-    tested = f"{plural(result.rows, 'row')} that it was not trained on ({result.protocol})"
-    if result.protocol == "the test rows":
-        tested = plural(result.rows, "test row")
+    tested = plural(result.rows, "test row" if result.protocol == "the test rows" else "held-out row")
+    if not result.protocol.startswith(("the test rows", "held-out")):
+        tested += f" ({result.protocol})"
     guess = f"Always giving the commonest label would score {percent(result.baseline)}."
     if result.multi_label:
         return f"The top label is right {percent(result.precision_at_1)} of the time, on {tested}. {guess}"
     low, high = map(percent, result.accuracy_interval)
-    return f"Accuracy is {percent(result.accuracy)} on {tested}, and probably {low} to {high} on more like them. {guess}"
+    likely = f"probably {low} to {high} on more like them"
+    return f"Accuracy is {percent(result.accuracy)} on {tested}, and {likely}. {guess}"
 
 
 def advice(result: Evaluation) -> list[str]:
@@ -57,7 +58,8 @@ def advice(result: Evaluation) -> list[str]:
     (low, high), found = result.accuracy_interval, []
     if not result.multi_label and low <= result.baseline:
         found.append(
-            "This is not clearly better than guessing the commonest label. Check the columns and the labels, or add rows."
+            "This is not clearly better than guessing the commonest label. "
+            "Check the columns and the labels, or add rows."
         )
     if result.overlap:
         found.append(
@@ -67,7 +69,8 @@ def advice(result: Evaluation) -> list[str]:
         found.append("The estimate is rough. More labelled rows would narrow it.")
     elif result.calibration_error > _OVERCONFIDENT:
         found.append(
-            f"The probabilities are off by {100 * result.calibration_error:.0f} points on average, so do not take them at face value."
+            f"The probabilities are off by {100 * result.calibration_error:.0f} points on average, "
+            "so do not take them at face value."
         )
     classes = [row for row in result.per_class if row["rows"] >= 5]
     worst = min(classes, key=lambda row: row["recall"], default=None)
@@ -80,12 +83,14 @@ def advice(result: Evaluation) -> list[str]:
     curve = [point["accuracy"] for point in result.learning_curve]
     if len(curve) > 1 and curve[-1] - curve[-2] > _REAL_GAIN:
         found.append(
-            f"The last doubling of the training rows gained {100 * (curve[-1] - curve[-2]):.1f} points, so more rows should still help."
+            f"The last doubling of the training rows gained {100 * (curve[-1] - curve[-2]):.1f} points, "
+            "so more rows should still help."
         )
     if reachable := [row for row in result.coverage if 0.2 <= row["share"] < 0.98]:
         row = min(reachable, key=lambda row: abs(row["accuracy"] - 0.95))
         found.append(
-            f"To be right {row['accuracy']:.0%} of the time, predict with --min-probability {threshold(row['threshold'])}. "
+            f"To be right {row['accuracy']:.0%} of the time, "
+            f"predict with --min-probability {threshold(row['threshold'])}. "
             f"That labels {row['share']:.0%} of the rows and leaves the rest for a person."
         )
     return found
