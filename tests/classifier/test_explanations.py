@@ -33,7 +33,9 @@ MODELS = {
     "multinomial, tfidf": lambda: Classifier("multinomial", Vectorizer(weighting="tfidf", keep_case=True)),
     "multinomial, lda": lambda: Classifier("multinomial", topics=LDA(4)),
     "bernoulli": lambda: Classifier(BernoulliNB(0.5), Vectorizer(**RICH)),
-    "complement": lambda: Classifier("complement", Vectorizer(stop_words="english", stem="english", ngrams=2)),
+    "complement": lambda: Classifier(
+        "complement", Vectorizer(stop_words="english", stem="english", ngrams=2)
+    ),
     "nbsvm": lambda: Classifier("nbsvm", Vectorizer(tokens="whitespace", ngrams=2)),
     "svm": lambda: Classifier("svm", Vectorizer(tokens="words", norm="l1", **RICH), topics=LSI(5)),
     "svm, topics only": lambda: Classifier("svm", topics=[LSI(5), LDA(3)], topics_only=True),
@@ -63,7 +65,9 @@ def test_contributions_sum_to_the_score(name, kind, text, other):
     assert found.score == pytest.approx(score, abs=1e-9)
     for lines in (found.contributions, found.lines):
         assert found.bias + math.fsum(line.value for line in lines) == pytest.approx(score, abs=1e-9)
-    assert sum(value for _, value in found.spans) == pytest.approx(sum(w.value for w in found.words), abs=1e-9)
+    assert sum(value for _, value in found.spans) == pytest.approx(
+        sum(w.value for w in found.words), abs=1e-9
+    )
     assert sum(value for _, value in found.summed(2)[:-1]) == pytest.approx(score, abs=1e-9)
     assert found.probability == model.predict_proba([text])[0, classes.index(found.label)]
     assert other or kind == "label sets" or found.label == model.predict([text])[0]
@@ -85,8 +89,16 @@ def test_absent_words_have_a_line_of_their_own():
     model = Classifier("bernoulli").fit(["win", "win cash", "team"], ["spam", "spam", "ham"])
     lines = {line.name: line.value for line in model.explain("win").contributions}
     assert lines == pytest.approx(
-        {"win": math.log((3 / 4) / (1 / 3)), "(absent words)": math.log((2 / 4) / (2 / 3) * (3 / 4) / (1 / 3))}
+        {
+            "win": math.log((3 / 4) / (1 / 3)),
+            "(absent words)": math.log((2 / 4) / (2 / 3) * (3 / 4) / (1 / 3)),
+        }
     )
+
+
+def test_the_largest_smoothing_still_gives_numbers():
+    found = Classifier(BernoulliNB(1e308)).fit(["win", "team"], [1, 0]).explain("win")
+    assert [line.value for line in found.lines] == pytest.approx([0] * len(found.lines))
 
 
 def test_a_bigram_is_shared_between_its_words():
@@ -105,7 +117,9 @@ def test_an_unknown_word_gets_the_evidence_of_its_characters():
 
 def test_topics_have_lines_of_their_own():
     found = fitted("svm", "four classes").explain(TEXTS[9])
-    assert sorted(line.name[:5] for line in found.lines if line.kind == "topic") == [f"LSI {n}" for n in range(1, 6)]
+    assert sorted(line.name[:5] for line in found.lines if line.kind == "topic") == [
+        f"LSI {n}" for n in range(1, 6)
+    ]
 
 
 @given(st.text(st.characters(exclude_categories=["Cf", "Cs"])))
@@ -154,7 +168,9 @@ def test_strongest_terms_speak_for_their_class(name, kind):
 def test_one_off_words_do_not_crowd_the_strongest_terms(method):
     random = np.random.default_rng(0)
     labels = np.arange(200) % 2
-    texts = [f"w{row}q {['dull', 'great'][label ^ (random.random() < 0.3)]}" for row, label in enumerate(labels)]
+    texts = [
+        f"w{row}q {['dull', 'great'][label ^ (random.random() < 0.3)]}" for row, label in enumerate(labels)
+    ]
     found = Classifier(method).fit(texts, labels).strongest_terms(1)
     assert [terms[0][0] for terms in found.values()] == ["dull", "great"]
 

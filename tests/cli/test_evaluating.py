@@ -45,7 +45,9 @@ def test_json_has_the_promised_figures_and_tables_agree(run, line):
 
 def test_options_mean_what_they_do_in_python(run):
     terms = "--tokens words --keep-case --ngrams 2 --char-ngrams 3-4 --stop-words english --stem english --min-docs 2"
-    figures = run(f"evaluate four.csv --method multinomial --smoothing 0.5 {terms} --folds 4 --seed 3 --json").json
+    figures = run(
+        f"evaluate four.csv --method multinomial --smoothing 0.5 {terms} --folds 4 --seed 3 --json"
+    ).json
     vectorizer = Vectorizer(
         tokens="words", keep_case=True, ngrams=2, char_ngrams=(3, 4), stop_words="en", stem="en", min_docs=2
     )
@@ -54,7 +56,9 @@ def test_options_mean_what_they_do_in_python(run):
 
 
 def test_a_sweep_lists_every_setting(run):
-    sweep = run("train four.csv -o m --method multinomial --smoothing 0.1,1 --min-count 1,2 --json").json["sweep"]
+    sweep = run("train four.csv -o m --method multinomial --smoothing 0.1,1 --min-count 1,2 --json").json[
+        "sweep"
+    ]
     assert [(row["min_count"], row["smoothing"]) for row in sweep] == [(1, 0.1), (1, 1), (2, 0.1), (2, 1)]
     assert sweep[0]["terms"] > sweep[2]["terms"]
     assert all(0.25 < row["accuracy"] < 1 for row in sweep)
@@ -89,7 +93,10 @@ def test_held_out_predictions_can_be_saved(run):
 
 @pytest.mark.parametrize(("kind", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml")])
 def test_plots_are_written_as_files(run, kind, start):
-    assert run(f"evaluate two.csv --method multinomial --smoothing 1,2 --plots a/b --plot-format {kind}").status == 0
+    assert (
+        run(f"evaluate two.csv --method multinomial --smoothing 1,2 --plots a/b --plot-format {kind}").status
+        == 0
+    )
     names = "confusion coverage learning_curve log_odds precision_recall probabilities reliability roc smoothing terms"
     assert sorted(path.stem for path in Path("a/b").iterdir()) == names.split()
     assert all(path.read_bytes().startswith(start) for path in Path("a/b").iterdir())

@@ -44,9 +44,16 @@ def test_vocabulary_counts_terms(run):
     words = [re.findall(r"\w+", text.lower()) for text in wordodds.read("four.csv").texts]
     counts = Counter(word for text in words for word in text)
     rows = run("vocabulary four.csv --tokens alphanumeric --min-count 2").rows
-    assert {row["term"]: int(row["term_count"]) for row in rows} == {w: n for w, n in counts.items() if n >= 2}
-    (top, count), found = counts.most_common(1)[0], run("vocabulary four.csv --tokens alphanumeric --top 1 --json").json
-    assert found["vocabulary"] == [{"term": top, "term_count": count, "doc_count": sum(top in text for text in words)}]
+    assert {row["term"]: int(row["term_count"]) for row in rows} == {
+        w: n for w, n in counts.items() if n >= 2
+    }
+    (top, count), found = (
+        counts.most_common(1)[0],
+        run("vocabulary four.csv --tokens alphanumeric --top 1 --json").json,
+    )
+    assert found["vocabulary"] == [
+        {"term": top, "term_count": count, "doc_count": sum(top in text for text in words)}
+    ]
     assert (found["terms"], found["tokens"]) == (len(counts), counts.total())
 
 

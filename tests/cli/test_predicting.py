@@ -49,7 +49,9 @@ def test_unsure_rows_are_left_unlabelled_or_filtered_out(run):
     ran = run("predict four.model new.csv --min-probability 0.5")
     assert [row["predicted"] for row in ran.rows] == ["billing", "", "", "fault"]
     assert "2 left unlabelled" in ran.err
-    assert [row["id"] for row in run("predict four.model new.csv --min-probability 0.5 --only-label Fault").rows] == ["4"]
+    assert [
+        row["id"] for row in run("predict four.model new.csv --min-probability 0.5 --only-label Fault").rows
+    ] == ["4"]
     assert run("predict four.model new.csv --min-probability 1 --only-label fault").out.startswith("id,text,")
 
 
@@ -58,7 +60,9 @@ def test_sets_of_labels(run):
     rows = [json.loads(line) for line in Path("out.jsonl").read_text("utf-8").splitlines()]
     expected = wordodds.load("sets.model").predict([row["text"] for row in rows]).tolist()
     assert [row["predicted"] for row in rows] == expected
-    assert len(run("predict sets.model sets.csv --only-label fault").rows) == sum("fault" in row for row in expected)
+    assert len(run("predict sets.model sets.csv --only-label fault").rows) == sum(
+        "fault" in row for row in expected
+    )
 
 
 def test_no_column_of_the_input_is_lost(run):
@@ -81,7 +85,9 @@ def test_explain_a_text(run, monkeypatch):
 
 
 def test_explain_a_model(run):
-    options = "--method multinomial --smoothing 0.5 --priors uniform --ngrams 2 --char-ngrams 3-4 --min-count 2"
+    options = (
+        "--method multinomial --smoothing 0.5 --priors uniform --ngrams 2 --char-ngrams 3-4 --min-count 2"
+    )
     run(f"train four.csv -o m {options} --no-calibrate")
     printed = run("explain m").out
     assert f"Options: {options} --no-calibrate\n" in printed

@@ -16,7 +16,9 @@ WORDODDS = [sys.executable, "-m", "wordodds"]
 
 
 def test_help_imports_nothing_heavy():
-    ran = subprocess.run([sys.executable, "-X", "importtime", *WORDODDS[1:], "train", "--help"], capture_output=True)
+    ran = subprocess.run(
+        [sys.executable, "-X", "importtime", *WORDODDS[1:], "train", "--help"], capture_output=True
+    )
     assert ran.returncode == 0
     assert not any(name in ran.stderr for name in (b"numpy", b"numba", b"pyarrow", b"rich"))
 
@@ -37,7 +39,10 @@ def test_a_closed_pipe_ends_quietly(prepared, words):
 
 
 def test_an_ascii_terminal_gets_escapes_and_no_error(prepared):
-    command, env = [*WORDODDS, "explain", "four.model", "退款 refund"], os.environ | {"PYTHONIOENCODING": "ascii"}
+    command, env = (
+        [*WORDODDS, "explain", "four.model", "退款 refund"],
+        os.environ | {"PYTHONIOENCODING": "ascii"},
+    )
     ran = subprocess.run(command, cwd=prepared, env=env, capture_output=True)
     assert (ran.returncode, ran.stdout.startswith(b"\\u9000\\u6b3e refund")) == (0, True)
 

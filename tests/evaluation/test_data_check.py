@@ -39,11 +39,22 @@ def test_copies_conflict_only_if_their_sets_of_labels_differ():
 def test_a_planted_word_is_reported(share):
     texts, labels = made_up()
     planted = (labels == 1) & (np.arange(len(texts)) < share * len(texts))
-    check = check_data([text + " Regards" * int(plant) for text, plant in zip(texts, planted, strict=True)], labels)
+    check = check_data(
+        [text + " Regards" * int(plant) for text, plant in zip(texts, planted, strict=True)], labels
+    )
     assert check.giveaways == [
         {"term": "regards", "label": 1, "rows": planted.sum(), "share_of_class": share, "precision": 1}
     ]
     assert "“regards”" in check.findings()[0]
+
+
+def test_a_planted_word_is_reported_among_sets_of_labels():
+    texts, labels = made_up()
+    texts = [text + " regards" * (row % 5 == 0) for row, text in enumerate(texts)]
+    sets = [[f"class {label}"] + ["urgent"] * (row % 5 == 0) for row, label in enumerate(labels)]
+    assert [(row["term"], row["label"]) for row in check_data(texts, sets).giveaways] == [
+        ("regards", "urgent")
+    ]
 
 
 def test_common_words_do_not_give_a_huge_class_away():
@@ -56,7 +67,9 @@ def test_changed_labels_lead_the_suspects(tmp_path):
     changed, truth = np.arange(0, 600, 20), labels.copy()
     labels[changed] = (labels[changed] + 1) % 3
     check = check_data(texts, labels)
-    assert {row["row"] - 1: row["predicted"] for row in check.suspects[:30]} == {row: truth[row] for row in changed}
+    assert {row["row"] - 1: row["predicted"] for row in check.suspects[:30]} == {
+        row: truth[row] for row in changed
+    }
     assert check.likely_mislabelled == pytest.approx(30, abs=2)
     check.save_suspects(tmp_path / "suspects.jsonl")
     saved = [json.loads(line) for line in (tmp_path / "suspects.jsonl").read_text().splitlines()]

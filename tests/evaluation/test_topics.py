@@ -29,7 +29,9 @@ def test_planted_subjects_are_found_without_fillers(length):
     found = find_topics(texts, labels, model=LDA(3), vectorizer=Vectorizer(max_doc_share=1), terms=6)
     weights = found.weights(texts)
     assert sum(topic["share"] for topic in found.topics) == pytest.approx(1)
-    assert [topic["share"] for topic in found.topics] == sorted((t["share"] for t in found.topics), reverse=True)
+    assert [topic["share"] for topic in found.topics] == sorted(
+        (t["share"] for t in found.topics), reverse=True
+    )
     assert {topic["classes"][0]["label"] for topic in found.topics} == {0, 1, 2}
     for place, topic in enumerate(found.topics):
         label = topic["classes"][0]["label"]

@@ -16,7 +16,9 @@ from wordodds.report.figures import available
 def result(messages):
     texts, labels = messages
     model = Classifier("multinomial", Vectorizer(min_count=2))
-    return evaluate(model, texts, ["$\\x$" if label == "fault" else "rest" for label in labels], smoothing=[0.1, 1, 3])
+    return evaluate(
+        model, texts, ["$\\x$" if label == "fault" else "rest" for label in labels], smoothing=[0.1, 1, 3]
+    )
 
 
 def texts_of(figure):
@@ -70,7 +72,9 @@ def test_confusion_shows_the_counts(result):
 
 
 def test_a_png_that_lacks_a_glyph_says_so(tmp_path, caplog):
-    result = evaluate("multinomial", ["a b", "a c", "d e", "d f"], ["x", "x", "\U00016b00", "\U00016b00"], folds=2)
+    result = evaluate(
+        "multinomial", ["a b", "a c", "d e", "d f"], ["x", "x", "\U00016b00", "\U00016b00"], folds=2
+    )
     with caplog.at_level(logging.WARNING, "wordodds"):
         save_figure(result.plot("confusion"), tmp_path / "confusion.png")
     assert "--plot-format svg" in caplog.text

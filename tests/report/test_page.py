@@ -43,7 +43,10 @@ def test_the_surest_mistake_is_quoted_unless_quotes_are_left_out(result, message
 
 def test_topics_can_leave_quotes_out(messages, tmp_path):
     topics = wordodds.find_topics(messages[0])
-    assert ["<blockquote" in page_of(topics, tmp_path, quotes=quotes) for quotes in (True, False)] == [True, False]
+    assert ["<blockquote" in page_of(topics, tmp_path, quotes=quotes) for quotes in (True, False)] == [
+        True,
+        False,
+    ]
 
 
 def test_a_pickled_result_still_makes_a_report(result, tmp_path):
@@ -54,11 +57,17 @@ def test_a_pickled_result_still_makes_a_report(result, tmp_path):
 AWKWARD = {
     "labels never seen": lambda x, y: evaluate("multinomial", x, y, test=(x[:9], ["other"] * 9)),
     "one test row": lambda x, y: evaluate("svm", x, y, test=(x[:1], y[:1])),
-    "label sets": lambda x, y: evaluate("svm", x, [[label, f"n{len(text) % 3}"] for text, label in zip(x, y, strict=True)]),
-    "number labels, resampled": lambda x, y: evaluate("bernoulli", x, [len(label) for label in y], bootstrap=3),
+    "label sets": lambda x, y: evaluate(
+        "svm", x, [[label, f"n{len(text) % 3}"] for text, label in zip(x, y, strict=True)]
+    ),
+    "number labels, resampled": lambda x, y: evaluate(
+        "bernoulli", x, [len(label) for label in y], bootstrap=3
+    ),
     "tokens as lists": lambda x, y: evaluate("multinomial", [text.split() for text in x], y),
     "a tokenizer": lambda x, y: evaluate(Classifier("multinomial", Vectorizer(tokens=str.split)), x, y),
-    "topics only": lambda x, y: evaluate(Classifier("svm", topics=wordodds.LSI(4), topics_only=True), x, y, holdout=0.3),
+    "topics only": lambda x, y: evaluate(
+        Classifier("svm", topics=wordodds.LSI(4), topics_only=True), x, y, holdout=0.3
+    ),
     "four rows": lambda x, y: evaluate("multinomial", ["a b", "a c", "d e", "d f"], [0, 0, 1, 1], folds=2),
 }
 
@@ -73,7 +82,10 @@ def test_awkward_results_make_a_whole_page(messages, tmp_path, case):
 
 def test_a_report_stays_small_whatever_the_data(tmp_path):
     labels = [f"{row % 1000}{'类' * 500}" for row in range(4000)]
-    texts = [" ".join(f"{'é' * 60}{(row % 1000, row)[word % 7 == 0]}x{word}" for word in range(14)) for row in range(4000)]
+    texts = [
+        " ".join(f"{'é' * 60}{(row % 1000, row)[word % 7 == 0]}x{word}" for word in range(14))
+        for row in range(4000)
+    ]
     texts[0] += " long" * 100_000
     page = page_of(evaluate("multinomial", texts, labels, holdout=0.25), tmp_path)
     assert len(page.encode()) < 1_500_000

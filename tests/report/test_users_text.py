@@ -11,7 +11,12 @@ import pytest
 import wordodds
 from wordodds.cli.main import main
 
-LABELS = {"billing": "<script>x()</script>", "fault": "$x$ $\\nope{$", "account": "\x1b[31m[red]", "delivery": '_"&lt;退款 مرحبا'}
+LABELS = {
+    "billing": "<script>x()</script>",
+    "fault": "$x$ $\\nope{$",
+    "account": "\x1b[31m[red]",
+    "delivery": '_"&lt;退款 مرحبا',
+}
 WORDS = "<img/src=x.png> </svg> {{7*7}} $y$ \x1b]0;title\x07 [/bold] \u202eeno"
 NAME = "<b>$x$ \x1b[1m'.csv"
 
@@ -20,8 +25,11 @@ NAME = "<b>$x$ \x1b[1m'.csv"
 def folder(messages, tmp_path_factory):
     folder = tmp_path_factory.mktemp("users_text")
     with (folder / NAME).open("w", newline="", encoding="utf-8") as file:
-        rows = [(f"{WORDS} " * (row % 2 or label == "fault") + text, LABELS[label]) for row, (text, label) in enumerate(zip(*messages, strict=True))]
-        csv.writer(file).writerows([("text", "label"), *rows, (rows[0][0], LABELS["fault"])])
+        rows = [
+            (f"{WORDS} " * (row % 2 or label == "fault") + text, LABELS[label])
+            for row, (text, label) in enumerate(zip(*messages, strict=True))
+        ]
+        csv.writer(file).writerows([("text", "label"), *rows, (rows[1][0], LABELS["fault"])])
     return folder
 
 
@@ -93,7 +101,9 @@ def test_a_report_loads_alone_and_keeps_text_as_text(browser, folder, printed, n
 
 @pytest.mark.parametrize("name", ["train", "topics"])
 def test_a_report_fits_a_phone_without_javascript(browser, folder, printed, name):
-    page, _ = opened(browser, folder / f"{name}.html", java_script_enabled=False, viewport={"width": 360, "height": 700})
+    page, _ = opened(
+        browser, folder / f"{name}.html", java_script_enabled=False, viewport={"width": 360, "height": 700}
+    )
     assert page.locator("h1").is_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
@@ -113,7 +123,11 @@ def test_results_show_themselves_in_a_notebook(browser, folder):
         wordodds.check_data(*data),
     ]
     path = folder / "notebook.html"
-    path.write_text('<meta charset="utf-8"><link rel="icon" href="data:,">' + "".join(result._repr_html_() for result in results), "utf-8")
+    path.write_text(
+        '<meta charset="utf-8"><link rel="icon" href="data:,">'
+        + "".join(result._repr_html_() for result in results),
+        "utf-8",
+    )
     page, events = opened(browser, path)
     assert events == [path.as_uri()]
     assert page.locator("script, img").count() == 0

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordodds.classifier.model import Model
+from wordodds.classifier.plan import options_from_json
 from wordodds.corpus.texts import Texts
 from wordodds.runtime.rows import Rows
 from wordodds.text.counting import vocabulary_of
@@ -75,7 +76,7 @@ def _absences(model: Model, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray
     """ln (1 - p) by class: summed over all the terms, and for each of some."""
     assert model.counts is not None
     table, class_docs = model.counts
-    k = model.about["options"]["method"]["options"]["smoothing"] or 1
+    k = options_from_json(model.about["options"])["method"].k
 
     def absence(docs: np.ndarray | float, sizes: np.ndarray) -> np.ndarray:
         return np.log(np.maximum(sizes - docs, 0) + k) - np.log(sizes + 2 * k)

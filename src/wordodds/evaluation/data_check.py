@@ -18,13 +18,13 @@ from wordodds.runtime.files import PathLike
 from wordodds.runtime.notes import plural
 from wordodds.text.analyzer import Analyzer
 from wordodds.text.counts import cells_of
-from wordodds.text.vocabulary import Vocabulary
 from wordodds.validation.calibration import fit_calibration
 from wordodds.validation.sampling import Labelled, Sample
 from wordodds.validation.splits import can_fold, k_fold
 
 TINY_CLASS = 5
 _GIVEAWAY_PRECISION, _GIVEAWAY_RECALL, _GIVEAWAY_DOCS = 0.97, 0.25, 8
+_BY_CHANCE = 0.005
 _UNLIKELY = 0.1  # A label is worth a look if it is less likely than this, and than a blind guess.
 _SHOWN, _FOLDS = 20, 5
 _SUSPECT_COLUMNS = ("row", "text", "label", "predicted", "label_probability")
@@ -116,10 +116,10 @@ def check_rows(
         classes[code]: int(size) for code, size in enumerate(sizes) if 0 < size < TINY_CLASS
     }
     check.conflicts = _conflicts(rows, classes)
-    if len(classes) < 2 or rows.targets.sets is not None:
+    if len(classes) < 2:
         return check
     labels = np.fromiter(classes, object, rows.targets.classes)
-    if seed is None:
+    if seed is None or rows.targets.sets is not None:
         data = Dataset.read(rows, labels, Analyzer())
     else:
         plan = Plan.of(Classifier(seed=seed).get_params(deep=False))
@@ -153,18 +153,20 @@ def _conflicts(rows: Labelled, classes: list[Any]) -> list[dict[str, Any]]:
 
 
 def _giveaways(data: Dataset) -> list[dict[str, Any]]:
-    cells, vocabulary = cells_of(data.counts(), data.targets.codes), Vocabulary(data.vocabulary.words)
-    terms = np.repeat(np.arange(vocabulary.size), np.diff(cells.starts))
-    sizes = data.targets.sizes()
-    precision, recall = cells.docs / np.bincount(terms, cells.docs)[terms], cells.docs / sizes[cells.classes]
-    # In a class that has nearly all the rows, any common word would pass.
-    chance = (sizes / sizes.sum())[cells.classes] ** cells.docs
+    (rows, codes), counts, vocabulary = data.targets.members(), data.counts(), data.vocabulary
+    cells = cells_of(counts.select(rows, width=counts.width), codes)
+    terms, sizes = (
+        np.repeat(np.arange(vocabulary.size), np.diff(cells.starts)),
+        data.targets.sizes()[cells.classes],
+    )
+    precision, recall = cells.docs / counts.column_totals()[1][terms], cells.docs / sizes
+    # In a class that has nearly all the rows, any common word is precise. It must beat the class's share.
+    share = sizes / len(data)
     found = np.flatnonzero(
-        (precision >= _GIVEAWAY_PRECISION)
+        (precision >= np.maximum(_GIVEAWAY_PRECISION, 1 - 0.1 * (1 - share)))
         & (recall >= _GIVEAWAY_RECALL)
         & (cells.docs >= _GIVEAWAY_DOCS)
-        & (chance < 0.005)
-        & (1 - precision <= 0.1 * (1 - sizes / sizes.sum())[cells.classes])
+        & (share**cells.docs < _BY_CHANCE)
     )
     found = found[np.lexsort((-cells.docs[found], -(recall * precision)[found]))][: 5 * _SHOWN]
     return [

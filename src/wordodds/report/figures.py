@@ -246,7 +246,8 @@ def _coverage(result: Evaluation) -> Plot:
     ranking = result.by_confidence
     steady = ranking.rows >= min(0.04 * ranking.rows[-1] + 10, ranking.rows[-1])
     axes.plot(*_thinned(ranking.coverage[steady], ranking.precision[steady]), color=BLUE)
-    marked = [(row["share"], row["accuracy"]) for row in result.coverage if 0 < row["share"] < 1]
+    least = ranking.coverage[steady][0]
+    marked = [(row["share"], row["accuracy"]) for row in result.coverage if least <= row["share"] < 1]
     axes.plot([share for share, _ in marked], [level for _, level in marked], "o", color=ORANGE)
     axes.set(xlim=(0, 1.01), ylim=(min(0.95, ranking.precision[steady].min() - 0.02), 1.003))
     as_percent(axes.xaxis, axes.yaxis)
@@ -269,7 +270,7 @@ def _learning_curve(result: Evaluation) -> Plot:
             label=name,
         )
     axes.set_xticks(np.log(rows), [short_count(count, 100_000) for count in rows])
-    axes.legend(loc="lower right")
+    axes.legend(loc="best")
     as_percent(axes.yaxis)
     return figure
 

@@ -26,7 +26,7 @@ _MOST_CLASSES, _MOST_TOPICS, _MOST_BARS, _MOST_ROWS, _MOST_COMMAND = 300, 200, 2
 _CAPTIONS = {
     "confusion": "Right answers are on the diagonal, and mistakes are off it.",
     "log_odds": "A box holds half of a class's rows, and its whiskers 95%.",
-    "coverage": "The gain from leaving the least certain rows to a person.",
+    "coverage": "The gain from leaving the least certain rows to a person. Dots mark 90, 95 and 99%.",
     "learning_curve": "If the blue line is still rising, more labelled rows will help.",
     "probabilities": "Calibration rescales the probabilities, and never changes a label.",
     "reliability": "On the dashed line, a probability of 80% is right 80% of the time.",

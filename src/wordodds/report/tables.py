@@ -90,6 +90,7 @@ def trials_table(trials: list[dict[str, Any]]) -> Table:
     rows = [
         [trial["name"], percent(trial["accuracy"]), "" if trial["share"] is None else f"{trial['share']:.0%}"]
         for trial in trials
+        if len(trials) > 2  # One model and a blend of it are no choice.
     ]
     return Table(
         "What auto tried, on held-out training rows", ["Model", "Accuracy", "Share of the vote"], rows

@@ -10,7 +10,7 @@ from rich.text import Text
 from wordodds.report import tables
 from wordodds.report.safe_text import one_line, visible
 from wordodds.report.tables import Table
-from wordodds.report.wording import chance, percent, verdict
+from wordodds.report.wording import chance, percent, quoted, verdict
 from wordodds.runtime.notes import plural
 from wordodds.validation.results import Evaluation
 
@@ -88,8 +88,9 @@ def show_model(classifier: "Classifier", options: str, terms: dict[Any, list[tup
     sizes = f"{plural(len(model.classes), 'class')}, {plural(model.vocabulary.size, 'term')}"
     _say(f"Model: {model.about['description']}", "bold")
     _say(f"{sizes}, trained on {plural(model.about['rows'], 'row')}.")
-    if model.columns is not None:
-        _say(one_line(f"Text from {' + '.join(model.columns.text)}, labels from {model.columns.label}.", 400))
+    if (columns := model.columns) is not None:
+        texts = " + ".join(map(quoted, columns.text))
+        _say(f"Columns: text from {texts}, labels from {quoted(columns.label)}.")
     _say(f"Options: {one_line(options, 400) or 'none'}")
     if estimate is None:
         _say("It has no estimate of its accuracy. Use `wordodds test`.")
@@ -123,9 +124,14 @@ def show_inspection(found: dict[str, Any], check: "DataCheck") -> None:
     more = f"And {len(found['files']) - 10:,} more." * (len(found["files"]) > 10)
     show_table(Table("Read as", ["File", "Format", "Columns"], files, 3, more))
     columns, sizes = found["columns"], found["text_bytes"]
-    taken = f"Text: {' + '.join(columns['text'])}. Labels: {columns['label'] or 'none found'}."
-    _say(f"\n{plural(found['rows'], 'row')}. {one_line(taken, 400)}", "bold")
-    _say("Bytes of text: shortest {min:,}, quartiles {q1:,} / {median:,} / {q3:,}, longest {max:,}.".format(**sizes))
+    texts, labels = " + ".join(map(quoted, columns["text"])), columns["label"]
+    taken = f"text from {texts} and {'no labels' if labels is None else 'labels from ' + quoted(labels)}"
+    _say(f"\n{plural(found['rows'], 'row')}, with {taken}.", "bold")
+    _say(
+        "Bytes of text: shortest {min:,}, quartiles {q1:,} / {median:,} / {q3:,}, longest {max:,}.".format(
+            **sizes
+        )
+    )
     classes = sorted(found["labels"].items(), key=lambda item: -item[1])
     counts = [[label, f"{rows:,}", percent(rows / found["rows"])] for label, rows in classes[:25]]
     show_table(
