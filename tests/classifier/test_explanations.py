@@ -150,6 +150,9 @@ def test_explain_refuses_what_it_cannot_mean():
     model = fitted("multinomial", "four classes")
     with pytest.raises(WordoddsError, match="one text"):
         model.explain(7)
+    with pytest.raises(WordoddsError, match="not a list of texts"):
+        model.explain(["refund my card"])
+    assert model.explain(["refund", "my", "card"]).score == model.explain("refund my card").score
     with pytest.raises(WordoddsError, match="no class 'sales'"):
         model.explain("hello", "sales")
 

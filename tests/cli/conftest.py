@@ -2,6 +2,7 @@ import csv
 import json
 import shlex
 import shutil
+from itertools import pairwise
 from typing import NamedTuple
 
 import pytest
@@ -33,7 +34,7 @@ def prepared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("prepared")
     with EXAMPLE.open(encoding="utf-8") as file:
         rows = list(csv.reader(file))[1:]
-    pairs = zip(rows, rows[1:], strict=False)
+    pairs = pairwise(rows)
     files = {
         "four": [("text", "label"), *rows],
         "two": [("text", "label", "who")]

@@ -26,6 +26,11 @@ def test_inspect_counts_rows_and_labels(run, line, rows, labels):
     assert f"\n{rows} row" in run(f"inspect {line}").out
 
 
+def test_inspect_finds_copies_without_labels(run):
+    Path("u.csv").write_text("text\nsame words\nsame words\nother words\n")
+    assert run("inspect u.csv --json").json["check"]["copies"] == 1
+
+
 def test_inspect_counts_each_label_of_a_set(run):
     found = run("inspect sets.csv --label-separator ; --json").json
     corpus = wordodds.read("sets.csv", label_separator=";")

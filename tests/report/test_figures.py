@@ -37,6 +37,8 @@ def test_figures_can_be_saved_and_shown_without_changing_matplotlib(result):
 
 def test_an_unknown_plot_lists_those_there_are(result):
     with pytest.raises(WordoddsError, match="confusion, log_odds"):
+        result.plot("pie")
+    with pytest.raises(WordoddsError, match="learning_curve=True"):
         result.plot("learning_curve")
 
 

@@ -115,9 +115,9 @@ def check_rows(
     check.tiny_classes = {
         classes[code]: int(size) for code, size in enumerate(sizes) if 0 < size < TINY_CLASS
     }
-    check.conflicts = _conflicts(rows, classes)
     if len(classes) < 2:
         return check
+    check.conflicts = _conflicts(rows, classes)
     labels = np.fromiter(classes, object, rows.targets.classes)
     if seed is None or rows.targets.sets is not None:
         data = Dataset.read(rows, labels, Analyzer())

@@ -192,10 +192,11 @@ def _neighbourhoods(counts: Rows) -> Rows:
 
 
 def _classes_of(weights: np.ndarray, targets: Targets, classes: list[Any]) -> list[dict[str, Any]]:
-    """The classes that hold more of a topic than of the rows."""
+    """The classes that hold clearly more of a topic than of the rows."""
     rows, codes = targets.members()
     rows, codes = rows[codes >= 0], codes[codes >= 0]
     shares = np.bincount(codes, weights[rows], len(classes)) / max(weights.sum(), 1e-30)
-    excess = shares - np.bincount(codes, minlength=len(classes)) / len(weights)
-    best = np.argsort(-excess, kind="stable")[:_CLASSES]
-    return [{"label": classes[code], "share": float(shares[code])} for code in best if excess[code] > 0.03]
+    usual = np.bincount(codes, minlength=len(classes)) / len(weights)
+    best = np.argsort(usual - shares, kind="stable")[:_CLASSES]
+    clear = shares - usual > np.maximum(0.03, 0.6 * usual * (1 - usual))
+    return [{"label": classes[code], "share": float(shares[code])} for code in best if clear[code]]

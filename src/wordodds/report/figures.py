@@ -22,11 +22,15 @@ from wordodds.report.drawing import (
 )
 from wordodds.report.term_figures import panels
 from wordodds.report.wording import setting_name
-from wordodds.runtime.errors import one_of
+from wordodds.runtime.errors import WordoddsError, one_of
 from wordodds.validation.curves import Ranking
 from wordodds.validation.results import Evaluation
 
 _MOST_CLASSES, _MOST_CURVES, _MOST_POINTS = 12, 4, 200
+_NEEDS = {
+    "learning_curve": "evaluate(..., learning_curve=True), and enough rows",
+    "smoothing": "a sweep, such as evaluate(..., smoothing=[0.1, 1, 10])",
+}
 
 
 def available(result: Evaluation) -> list[str]:
@@ -45,6 +49,8 @@ def available(result: Evaluation) -> list[str]:
 
 
 def figure_of(result: Evaluation, name: str) -> Plot:
+    if name in _NEEDS and name not in available(result):
+        raise WordoddsError(f"The {name} plot needs {_NEEDS[name]}.")
     with styled():
         return _FIGURES[one_of("The plot", name, available(result))](result)
 
