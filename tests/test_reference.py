@@ -5,7 +5,16 @@ import csv
 import numpy as np
 import pytest
 
-from wordodds import NBSVM, BernoulliNB, Classifier, MultinomialNB, Vectorizer, evaluate, evaluate_fitted, read
+from wordodds import (
+    NBSVM,
+    BernoulliNB,
+    Classifier,
+    MultinomialNB,
+    Vectorizer,
+    evaluate,
+    evaluate_fitted,
+    read,
+)
 
 PRUNED = {"min_count": 10, "max_doc_share": 0.5}
 WHOLE_ACCURACIES = [0.82625, 0.8275, 0.81, 0.78625, 0.76625]
@@ -54,7 +63,9 @@ def test_log_odds_and_accuracy(shared, reviews, name):
     model = Classifier(method, vectorizer).fit(train.texts, train.labels)
     wanted = {row["doc_id"]: float(row[name]) for row in table(shared / "reference" / "log_odds.csv")}
     order = [row["doc_id"] for row in table(shared / "reference" / "test.csv")]
-    np.testing.assert_allclose(model.decision_function(test.texts), [wanted[at] for at in order], rtol=0, atol=1e-6)
+    np.testing.assert_allclose(
+        model.decision_function(test.texts), [wanted[at] for at in order], rtol=0, atol=1e-6
+    )
     assert model.model_.vocabulary.size == terms
     assert model.score(test.texts, test.labels) == accuracy
 
@@ -63,8 +74,12 @@ def test_one_sweep_gives_both_rows_of_accuracies(reviews):
     train, test = reviews
     model = Classifier("multinomial", Vectorizer(tokens="words", **PRUNED))
     result = evaluate(model, train.texts, train.labels, test=test, smoothing=[1, 2, 3, 4, 5])
-    assert [(row["terms"], row["accuracy"]) for row in result.sweep] == [(6612, one) for one in PRUNED_ACCURACIES]
-    assert [(row["terms"], row["accuracy"]) for row in result.sweep_whole] == [(34_542, one) for one in WHOLE_ACCURACIES]
+    assert [(row["terms"], row["accuracy"]) for row in result.sweep] == [
+        (6612, one) for one in PRUNED_ACCURACIES
+    ]
+    assert [(row["terms"], row["accuracy"]) for row in result.sweep_whole] == [
+        (34_542, one) for one in WHOLE_ACCURACIES
+    ]
     assert result.accuracy == PRUNED_ACCURACIES[result.chosen["smoothing"] - 1]
 
 

@@ -11,7 +11,10 @@ def documents(rows, classes=2, signal=0.15, words=300, length=12, seed=0):
     own = 20 + 10 * codes[:, None] + random.integers(10, size=common.shape)
     tokens = np.where(random.random(common.shape) < signal, own, common)
     lengths = random.integers(length // 2, 2 * length, rows)
-    texts = [" ".join(f"w{word}" for word in row[:size]) for row, size in zip(tokens.tolist(), lengths, strict=True)]
+    texts = [
+        " ".join(f"w{word}" for word in row[:size])
+        for row, size in zip(tokens.tolist(), lengths, strict=True)
+    ]
     return texts, [f"c{code}" for code in codes]
 
 
@@ -25,7 +28,9 @@ def tagged(rows, tags=6, seed=0):
     random, texts = np.random.default_rng(seed), documents(rows, signal=0, seed=seed)[0]
     sets = [sorted(random.choice(tags, random.integers(1, 4), replace=False)) for _ in texts]
     hints = [" ".join(f"about{tag}" for tag in own if random.random() < 0.85) for own in sets]
-    return [f"{text} {hint}" for text, hint in zip(texts, hints, strict=True)], [[f"t{tag}" for tag in own] for own in sets]
+    return [f"{text} {hint}" for text, hint in zip(texts, hints, strict=True)], [
+        [f"t{tag}" for tag in own] for own in sets
+    ]
 
 
 def pick(items, places):

@@ -21,7 +21,10 @@ def echoed(rows, seed):
 @pytest.mark.parametrize(("scale", "power"), [(0.3, 0.0), (8, 0.5), (200, 1.0)])
 def test_a_planted_temperature_is_found(classes, scale, power):
     random, true = np.random.default_rng(0), Calibration(scale, power, 100)
-    logits, lengths = 2 * random.normal(size=(20_000, classes)), np.rint(100 * np.exp(random.uniform(-2, 2, 20_000)))
+    logits, lengths = (
+        2 * random.normal(size=(20_000, classes)),
+        np.rint(100 * np.exp(random.uniform(-2, 2, 20_000))),
+    )
     truth = (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
     scored = Scored(logits * true.temperatures(lengths)[:, None], lengths)
     found = fit_calibration(scored, Targets(truth, classes), 0.6)

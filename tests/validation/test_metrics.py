@@ -16,12 +16,19 @@ from wordodds.validation.metrics import accuracy_632_plus, independent_rows, jac
 def scored(classes, **options):
     model = Classifier("multinomial").fit(*documents(150, classes))
     texts, labels = documents(600, classes, seed=1)
-    return evaluate_fitted(model, texts, labels, **options), np.array(labels), model.predict(texts), model.predict_proba(texts)
+    return (
+        evaluate_fitted(model, texts, labels, **options),
+        np.array(labels),
+        model.predict(texts),
+        model.predict_proba(texts),
+    )
 
 
 def assert_classes_equal(result, truth, predicted):
     found = [[row[name] for row in result.per_class] for name in ("precision", "recall", "f1", "rows")]
-    np.testing.assert_allclose(found, metrics.precision_recall_fscore_support(truth, predicted, zero_division=0))
+    np.testing.assert_allclose(
+        found, metrics.precision_recall_fscore_support(truth, predicted, zero_division=0)
+    )
     assert result.accuracy == approx(metrics.accuracy_score(truth, predicted))
     assert result.macro_f1 == approx(metrics.f1_score(truth, predicted, average="macro"))
     assert result.micro_f1 == approx(metrics.f1_score(truth, predicted, average="micro"))
@@ -51,7 +58,9 @@ def test_multi_label_metrics_equal_scikit_learns():
     assert result.roc_auc == approx(metrics.roc_auc_score(truth, shares))
     assert result.log_loss == approx(metrics.log_loss(truth.ravel(), shares.ravel()))
     for k in (1, 3, 5):
-        assert result.precision_at(k) == approx(np.take_along_axis(truth, np.argsort(-shares)[:, :k], 1).mean())
+        assert result.precision_at(k) == approx(
+            np.take_along_axis(truth, np.argsort(-shares)[:, :k], 1).mean()
+        )
     with pytest.raises(WordoddsError, match="not 2"):
         result.precision_at(2)
 
@@ -82,7 +91,10 @@ def test_a_few_right_answers_do_not_promise_99_percent():
 @pytest.mark.parametrize("positive", ["c0", "c1"])
 def test_thresholds_reach_the_precision_or_recall_of_the_positive_class(positive):
     result, truth, _, shares = scored(2, positive=positive)
-    own, reached = shares[:, result.classes.index(positive)], [row for row in result.thresholds if row["threshold"]]
+    own, reached = (
+        shares[:, result.classes.index(positive)],
+        [row for row in result.thresholds if row["threshold"]],
+    )
     assert len(reached) >= 6
     for row in reached:
         flagged = own >= row["threshold"]
@@ -103,7 +115,9 @@ def test_thresholds_are_refused_where_they_mean_nothing():
 
 @pytest.mark.parametrize(("right", "rows"), [(0, 7), (7, 7), (1, 1), (81, 263), (9990, 10_000)])
 def test_the_interval_is_wilsons(right, rows):
-    assert wilson_interval(right / rows, rows) == approx(binomtest(right, rows).proportion_ci(method="wilson"))
+    assert wilson_interval(right / rows, rows) == approx(
+        binomtest(right, rows).proportion_ci(method="wilson")
+    )
 
 
 def test_the_interval_counts_groups_and_not_rows():
@@ -115,7 +129,9 @@ def test_the_interval_counts_groups_and_not_rows():
     assert grouped.accuracy_interval == approx(wilson_interval(once.accuracy, 25))
 
 
-@pytest.mark.parametrize(("texts", "groups"), [(40_000, 40_000), (10_000, 10_000), (40_000, 20), (20_000, 500)])
+@pytest.mark.parametrize(
+    ("texts", "groups"), [(40_000, 40_000), (10_000, 10_000), (40_000, 20), (20_000, 500)]
+)
 def test_a_sample_of_texts_tells_how_many_independent_rows_there_are(texts, groups):
     hashes = np.arange(40_000) % texts
     sampled = hashes[np.random.default_rng(0).random(texts)[hashes] < 0.1]
@@ -135,7 +151,9 @@ def test_632_plus_follows_the_paper(out_of_bag, mistakes):
     chosen = np.where(np.arange(100) < mistakes, 1 - truth, truth)
     apparent, left_out, no_information = mistakes / 100, 1 - out_of_bag, (truth[:, None] != chosen).mean()
     weight = 0.632 / (1 - 0.368 * max(left_out - apparent, 0) / (no_information - apparent))
-    assert 1 - accuracy_632_plus(out_of_bag, truth, chosen) == approx((1 - weight) * apparent + weight * left_out)
+    assert 1 - accuracy_632_plus(out_of_bag, truth, chosen) == approx(
+        (1 - weight) * apparent + weight * left_out
+    )
 
 
 @pytest.mark.parametrize(

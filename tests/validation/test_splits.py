@@ -74,4 +74,6 @@ def test_a_bootstrap_draws_as_many_groups_as_there_are_and_scores_the_rest():
 
 
 def test_a_bootstrap_of_two_groups_always_leaves_one_out():
-    assert all((splits.bootstrap(np.arange(2, dtype=np.uint64), seed)[1] == 0).sum() == 1 for seed in range(20))
+    assert all(
+        (splits.bootstrap(np.arange(2, dtype=np.uint64), seed)[1] == 0).sum() == 1 for seed in range(20)
+    )

@@ -40,7 +40,9 @@ def kept_terms(rows, pruning):
             counts[term] += weight * count
             docs[term] += weight
     share = {term: Fraction(docs[term]) / Fraction(total) for term in docs}
-    least, most = (Fraction(str(pruning.get(f"{end}_doc_share", usual))) for end, usual in (("min", 0), ("max", 1)))
+    least, most = (
+        Fraction(str(pruning.get(f"{end}_doc_share", usual))) for end, usual in (("min", 0), ("max", 1))
+    )
     passed = [
         term
         for term in sorted(counts)
@@ -100,13 +102,19 @@ def test_scores_equal_the_textbook_refitted(method, one_each, prunings, data):
     folds = np.array([at if one_each else data.draw(st.integers(NEVER, 2)) for at in range(len(rows))])
     texts, labels, weights = zip(*rows, strict=True)
     assume(len(set(labels)) > 1 and len(set(folds)) > 1)
-    binary, pruning, smoothings = method is BernoulliNB or data.draw(st.booleans()), data.draw(prunings), [0.01, 1, 2.5]
+    binary, pruning, smoothings = (
+        method is BernoulliNB or data.draw(st.booleans()),
+        data.draw(prunings),
+        [0.01, 1, 2.5],
+    )
     model = Classifier(method(), Vectorizer(weighting="binary" if binary else "counts", **pruning))
     recipes, read = dataset(model, texts, labels, weights, smoothing=smoothings)
     for k, scored in zip(smoothings, held_out(recipes, read, folds), strict=True):
         for place, row in enumerate(np.flatnonzero(folds != NEVER)):
             others = pick(rows, np.flatnonzero(folds != folds[row]))
-            scores, length = textbook_scores(method, k, binary, pruning, others, texts[row], sorted(set(labels)))
+            scores, length = textbook_scores(
+                method, k, binary, pruning, others, texts[row], sorted(set(labels))
+            )
             np.testing.assert_allclose(relative(scored.scores[place]), relative(scores), rtol=0, atol=1e-9)
             assert scored.lengths[place] == length
 
@@ -116,7 +124,9 @@ def test_scores_equal_the_textbook_refitted(method, one_each, prunings, data):
     [{}, {"min_count": 3}, {"ngrams": 2, "min_docs": 2}, {"char_ngrams": (2, 3), "max_terms": 150}],
     ids=str,
 )
-@pytest.mark.parametrize("method", [*(kind(0.5) for kind in METHODS), ComplementNB(priors="learned")], ids=repr)
+@pytest.mark.parametrize(
+    "method", [*(kind(0.5) for kind in METHODS), ComplementNB(priors="learned")], ids=repr
+)
 def test_leave_one_out_equals_refitting_the_classifier(method, terms):
     texts, labels = documents(24, classes=3)
     texts, labels = [*texts, texts[0], texts[1]], [*labels, labels[0], "c2"]
@@ -126,7 +136,9 @@ def test_leave_one_out_equals_refitting_the_classifier(method, terms):
     for row, probabilities in zip(found.rows.numbers - 1, found.probabilities, strict=True):
         others = [at for at, text in enumerate(texts) if text != texts[row]]
         model.fit(pick(texts, others), pick(labels, others), sample_weight=weights[others])
-        np.testing.assert_allclose(np.log(probabilities), np.log(model.predict_proba([texts[row]])[0]), atol=1e-9)
+        np.testing.assert_allclose(
+            np.log(probabilities), np.log(model.predict_proba([texts[row]])[0]), atol=1e-9
+        )
 
 
 @pytest.mark.parametrize("classes", [2, 30])
@@ -154,7 +166,10 @@ def test_large_tables_equal_refitting_at_any_thread_count(method, classes):
 def test_a_table_less_some_rows_is_the_table_of_the_others(binary):
     _, data = dataset(Classifier("multinomial"), *documents(60, classes=4))
     dropped = np.arange(len(data)) % 3 == 0
-    found, wanted = data.counted(binary).without(dropped).everything, data.take(~dropped).counted(binary).everything
+    found, wanted = (
+        data.counted(binary).without(dropped).everything,
+        data.take(~dropped).counted(binary).everything,
+    )
     np.testing.assert_array_equal(found.table.to_scipy().toarray(), wanted.table.to_scipy().toarray())
     for name in ("counts", "docs", "class_docs"):
         np.testing.assert_array_equal(getattr(found, name), getattr(wanted, name))

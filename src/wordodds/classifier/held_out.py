@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 MOST_SCORES = 20_000_000  # Rows times classes, held at once.
 _SMALL = 5_000_000  # Matrices with fewer values than this are fitted several at a time.
-_OUTER_BLOCKS = 10
+_CHOICES = 5
 
 
 def usual_folds(recipe: Recipe, data: Dataset, seed: int) -> np.ndarray | None:
@@ -102,12 +102,12 @@ class Comparison(NamedTuple):
 
 
 def compare(recipes: Sequence[Recipe], data: Dataset, folds: np.ndarray, seed: int) -> Comparison:
-    """Leave-one-out has too many folds to choose for each, so a tenth of them share a choice made without them."""
+    """Choosing anew for each of many folds is slow, so a fifth of them share a choice made without any of them."""
     data = recipes[0].prepare(data)
     if len(recipes) == 1:
         (scored,) = held_out(recipes, data, folds)
         return Comparison(accuracies_of([scored], data, folds), scored, scored)
-    blocks = np.where(folds == NEVER, NEVER, folds % _OUTER_BLOCKS)
+    blocks = np.where(folds == NEVER, NEVER, folds % _CHOICES)
     present, block_of = np.unique(blocks[blocks != NEVER], return_inverse=True)
     winners = map_folds(
         lambda block: best_of(recipes, data.without(blocks == block), seed), present.tolist(), data

@@ -32,7 +32,7 @@ class Remainder(NamedTuple):
     starts: np.ndarray
     classes: np.ndarray
     values: np.ndarray
-    totals: np.ndarray  # Each term's occurrences and documents.
+    totals: np.ndarray  # Each term's occurrences and documents; empty if nothing is pruned by them.
     class_docs: np.ndarray
 
 
@@ -106,8 +106,9 @@ def subtract(rows: Documents, row: int, rest: Remainder) -> None:
                 cell, cells = cell + half * (rest.classes[u64(cell + half)] <= label), cells - half
         if cells:
             rest.values[u64(cell)] = _less(rest.values[u64(cell)], weight if rows.binary else count)
-        rest.totals[term, 0] = _less(rest.totals[term, 0], count)
-        rest.totals[term, 1] = _less(rest.totals[term, 1], weight if rows.with_docs else count)
+        if len(rest.totals):
+            rest.totals[term, 0] = _less(rest.totals[term, 0], count)
+            rest.totals[term, 1] = _less(rest.totals[term, 1], weight if rows.with_docs else count)
 
 
 @kernel

@@ -37,7 +37,6 @@ class _Summary(NamedTuple):
 
 class _Model(NamedTuple):
     variant: int
-    binary: bool
     smoothings: np.ndarray
     priors: np.ndarray
     bounds: np.ndarray
@@ -75,7 +74,7 @@ def held_out_scores(
     """For each smoothing, the scores of the rows that have a fold. All the rows must be in the table."""
     scored = np.flatnonzero(folds != NEVER)
     terms, local = _own_terms(matrix, scored)
-    rows, whole = counted.documents(local, targets.take(scored)), _part(counted, terms)
+    rows, whole = counted.documents(local, targets.take(scored)), _part(counted, terms, pruning.active)
     _, fold_of, sizes = np.unique(folds[scored], return_inverse=True, return_counts=True)
     order, edges = np.argsort(fold_of, kind="stable"), offsets_of(sizes)
     documents = counted.class_docs.sum() - np.bincount(fold_of, rows.weights)
@@ -94,7 +93,7 @@ def held_out_scores(
             kept = pruning.mask(others.counts, others.docs, documents[batch[0]])
             allowed = kept[terms]
         summary = _summary(counted.table, kept, variant)._replace(kept=kept[terms])
-        model = _Model(variant, counted.binary, smoothings, priors, bounds, allowed, words)
+        model = _Model(variant, smoothings, priors, bounds, allowed, words)
         rest, room = Remainder(*whole[:2], *map(np.copy, whole[2:])), _room(whole, len(smoothings))
         for run in even_ranges(offsets_of(work[batch]), _WORK_PER_CALL):
             check_stopped()
@@ -122,7 +121,7 @@ def _own_terms(matrix: Rows, rows: np.ndarray) -> tuple[np.ndarray, Rows]:
     return terms, matrix.select(None, renumbering(used), len(terms))
 
 
-def _part(counted: CountTable, terms: np.ndarray) -> Remainder:
+def _part(counted: CountTable, terms: np.ndarray, pruned: bool) -> Remainder:
     """Some terms of a table. One that is half full is filled with zeros, so that every loop has the same length."""
     table = counted.table if len(terms) == counted.table.height else counted.table.select(terms)
     if (size := table.height * table.width) <= 2 * len(table.values) + table.height:
@@ -130,7 +129,7 @@ def _part(counted: CountTable, terms: np.ndarray) -> Remainder:
         values[table.owners() * table.width + table.columns] = table.values
         classes = np.tile(np.arange(table.width, dtype=np.uint32), table.height)
         table = Rows(np.arange(0, size + 1, table.width), classes, values, table.width)
-    totals = np.stack([counted.counts[terms], counted.docs[terms]], axis=1)
+    totals = np.stack([counted.counts[terms], counted.docs[terms]], axis=1) if pruned else np.empty((0, 2))
     return Remainder(*table[:3], totals, counted.class_docs)
 
 
@@ -152,7 +151,7 @@ def _summary(table: Rows, kept: np.ndarray, variant: int) -> _Summary:
 
 
 def _room(table: Remainder, smoothings: int) -> _Room:
-    classes, terms = len(table.class_docs), len(table.totals)
+    classes, terms = len(table.class_docs), len(table.starts) - 1
     return _Room(
         touched=np.empty(terms + 1, np.uint32),
         is_touched=np.zeros(terms, bool),
@@ -214,14 +213,19 @@ def _reweigh(
     terms, variant, smoothings, memo = summary.terms, model.variant, u64(len(model.smoothings)), room.memo
     least, most, least_docs, most_docs = model.bounds[0], model.bounds[1], model.bounds[2], model.bounds[3]
     for term in room.touched[:touched]:
-        count, docs, was = rest.totals[term, 0], rest.totals[term, 1], summary.kept[term]
-        kept = model.allowed[term] & (count > 0) & (count >= least) & (count <= most)
-        kept &= (docs >= least_docs) & (docs <= most_docs)
+        cells, total = range(u64(whole.starts[term]), u64(whole.starts[u64(term + 1)])), 0.0
+        for cell in cells:
+            total += rest.values[cell]
+        kept, was = total > 0, summary.kept[term]
+        if len(rest.totals):
+            count, docs = rest.totals[term, 0], rest.totals[term, 1]
+            kept &= model.allowed[term] & (count >= least) & (count <= most)
+            kept &= (docs >= least_docs) & (docs <= most_docs)
+            rest.totals[term, 0], rest.totals[term, 1] = whole.totals[term, 0], whole.totals[term, 1]
         room.kept[term], room.is_touched[term] = kept, False
         terms += int(kept) - int(was)
-        rest.totals[term, 0], rest.totals[term, 1] = whole.totals[term, 0], whole.totals[term, 1]
-        other = 0.0 if variant != COMPLEMENT else docs if model.binary else count
-        for cell in range(u64(whole.starts[term]), u64(whole.starts[u64(term + 1)])):
+        other = total if variant == COMPLEMENT else 0.0
+        for cell in cells:
             label, now, before = whole.classes[cell], rest.values[cell] * kept, whole.values[cell] * was
             rest.values[cell] = whole.values[cell]
             room.class_totals[label] += now - before
