@@ -10,24 +10,16 @@ from wordodds.classifier.model import Model
 from wordodds.classifier.model_file import save_model
 from wordodds.classifier.updating import merge_models
 from wordodds.cli.console import print_json
+from wordodds.cli.outputs import check_model_path
 from wordodds.corpus.labels import LabelIndex
 from wordodds.methods.targets import class_array, sorted_classes
-from wordodds.runtime.errors import WordoddsError
-from wordodds.runtime.files import check_output
 from wordodds.runtime.notes import note, plural
 
 
 def run(options: Namespace) -> None:
-    check_model_output(options, [])
+    check_model_path(options.output, [])
     models = [load(path).model_ for path in options.models]
     save_sum(merge_models(models, options.models, *united_classes(models)), options)
-
-
-def check_model_output(options: Namespace, inputs: list[str]) -> None:
-    """A sum may replace one of its models, which are not among `inputs`."""
-    if options.output == "-":
-        raise WordoddsError("A model cannot go to standard output. Give a file name.")
-    check_output(options.output, inputs)
 
 
 def united_classes(models: Sequence[Model], *files: LabelIndex) -> tuple[np.ndarray, list[np.ndarray]]:

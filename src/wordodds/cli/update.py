@@ -5,7 +5,8 @@ from argparse import Namespace
 from wordodds.classifier.classifier import load
 from wordodds.classifier.intake import FileLabels
 from wordodds.classifier.updating import Update
-from wordodds.cli.merge import check_model_output, save_sum, united_classes
+from wordodds.cli.merge import save_sum, united_classes
+from wordodds.cli.outputs import check_model_path
 from wordodds.cli.settings import input_paths, read_options
 from wordodds.corpus.source import open_data
 from wordodds.runtime.notes import note, plural
@@ -14,7 +15,7 @@ _MOST_SHOWN = 8
 
 
 def run(options: Namespace) -> None:
-    check_model_output(options, [path for path in input_paths(options) if path != options.model])
+    check_model_path(options.output, [path for path in input_paths(options) if path != options.model])
     model = load(options.model).model_
     update, labels = Update(model, options.model), FileLabels(model.classes)
     source = open_data(options.data, read_options(options), remembered=model.columns)

@@ -111,16 +111,22 @@ def _worker(address: str, scratch: str) -> subprocess.Popen[bytes]:
     )
 
 
-def _client(cluster: Any) -> Any:
+@contextmanager
+def _client(cluster: Any) -> Iterator[Any]:
     from distributed import Client
+    from distributed.utils import silence_logging_cmgr
 
-    try:
-        return Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise WordoddsError(
-            f"No Dask scheduler answers at {cluster} ({error}). Give an address such as tcp://host:8786, "
-            "or local to start workers here."
-        ) from None
+    # Dask logs a traceback for each failure that is also raised, and that gets a message of its own here.
+    with silence_logging_cmgr(logging.CRITICAL):
+        try:
+            client = Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise WordoddsError(
+                f"No Dask scheduler answers at {cluster} ({error}). Give an address such as tcp://host:8786, "
+                "or local to start workers here."
+            ) from None
+        with client:
+            yield client
 
 
 def _checked(client: Any) -> Any:
