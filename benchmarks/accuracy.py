@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument("--corpora", type=Path, default=Path(__file__).parents[2] / "shared" / "corpora")
     folder = parser.parse_args().corpora
     print(
-        "| Corpus | `auto` | Best peer | Its own estimate | Calibration error | Naive Bayes | Its calibration error | Seconds |"
+        "| Corpus | `auto` | Best peer | Own estimate | Calibration error | Naive Bayes | Its error | Seconds |"
     )
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
     rows = {}

@@ -53,7 +53,8 @@ _MODULES = {name: module for module, names in _HOMES.items() for name in names.s
 __all__ = [
     "LDA", "LSI", "NBSVM", "Auto", "BernoulliNB", "Classifier", "ComplementNB", "Corpus", "DataCheck", "Evaluation",
     "Explanation", "LinearSVM", "LogisticRegression", "MultinomialNB", "TfIdf", "Topics", "Vectorizer", "WordoddsError",
-    "check_data", "evaluate", "evaluate_fitted", "find_topics", "load", "merge", "read", "read_batches", "set_memory", "set_threads",
+    "check_data", "evaluate", "evaluate_fitted", "find_topics", "load", "merge", "read", "read_batches", "set_memory",
+    "set_threads",
 ]  # fmt: skip
 
 

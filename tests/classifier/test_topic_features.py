@@ -4,6 +4,7 @@ from validation.made_up import documents, pick
 
 from wordodds import LDA, LSI, Classifier, Vectorizer, WordoddsError, evaluate, evaluate_fitted, load, read
 from wordodds.classifier.topic_block import TopicBlock
+from wordodds.corpus.texts import Texts
 
 MODELS = [
     Classifier("svm", topics=LSI(4)),
@@ -18,10 +19,13 @@ MODELS = [
 every_model = pytest.mark.parametrize("model", MODELS, ids=repr)
 
 
+WORDS = np.random.default_rng(0).permutation(1600).reshape(4, 400)  # No spelling gives a theme away.
+
+
 def themed(rows, seed=0):
     """Four themes of 400 words each, so that a few labelled rows show only a few of a theme's words."""
     random, themes = np.random.default_rng(seed), np.arange(rows) % 4
-    texts = [" ".join(f"w{word}" for word in 4 * random.integers(400, size=12) + theme) for theme in themes]
+    texts = [" ".join(f"w{word}" for word in WORDS[theme, random.integers(400, size=12)]) for theme in themes]
     return texts, themes.tolist()
 
 
@@ -30,8 +34,10 @@ FEW, BACKGROUND, TEST = themed(16), themed(600, 1)[0], themed(200, 2)
 
 @every_model
 def test_a_background_teaches_words_that_no_labelled_row_has(model):
-    assert model.unfitted().fit(*FEW).score(*TEST) < 0.6
-    assert model.unfitted().fit(*FEW, background=BACKGROUND).score(*TEST) > 0.85
+    seen = set(" ".join(FEW[0]).split())
+    unseen = [" ".join(word for word in text.split() if word not in seen) for text in TEST[0]]
+    assert model.unfitted().fit(*FEW).score(unseen, TEST[1]) < 0.4
+    assert model.unfitted().fit(*FEW, background=BACKGROUND).score(unseen, TEST[1]) > 0.85
 
 
 @every_model
@@ -82,7 +88,7 @@ def test_a_background_with_nothing_in_it_does_no_harm(background):
 
 def test_naive_bayes_gets_each_topics_expected_tokens():
     model = Classifier("multinomial", topics=LDA(4)).fit(*documents(100)).model_
-    counts = model.counts_in(model.analyzer.read(["w0 w1 w1 w2", "w3 unheard"]))
+    counts = model.counts_in(model.analyzer.read(Texts.of(["w0 w1 w1 w2", "w3 unheard"])))
     np.testing.assert_allclose(model.topics[0].features(counts).sum(axis=1), [4, 1], rtol=1e-5)
 
 

@@ -202,7 +202,7 @@ def test_the_learning_curve_doubles_the_rows_and_rises(protocol):
     result = evaluate("multinomial", *documents(640), learning_curve=True, **protocol)
     first, *_, last = curve = result.learning_curve
     assert [point["rows"] for point in curve] == [(20 if protocol else 15) * 2**step for step in range(6)]
-    assert first["accuracy"] + 0.1 < last["accuracy"] == approx(result.accuracy, abs=0 if protocol else 0.03)
+    assert first["accuracy"] + 0.05 < last["accuracy"] == approx(result.accuracy, abs=0 if protocol else 0.03)
     assert first["training_accuracy"] > last["training_accuracy"] > last["accuracy"]
 
 

@@ -28,7 +28,7 @@ def test_each_row_of_a_sweep_is_that_setting_evaluated_alone(protocol, weighting
 
 @pytest.mark.parametrize("protocol", [{}, {"holdout": 0.5}], ids=str)
 def test_the_headline_is_not_the_luck_of_the_best_setting(protocol):
-    results = [evaluate("multinomial", *noise(100, seed=seed), **GRID, **protocol) for seed in range(30)]
+    results = [evaluate("multinomial", *noise(100, seed=seed), **GRID, **protocol) for seed in range(100)]
     best = np.mean([max(row["accuracy"] for row in result.sweep) for result in results])
     headline = np.mean([result.accuracy for result in results])
     assert headline == approx(0.5, abs=0.025)

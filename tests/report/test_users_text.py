@@ -132,5 +132,6 @@ def test_results_show_themselves_in_a_notebook(browser, folder):
     assert events == [path.as_uri()]
     assert page.locator("script, img").count() == 0
     cells = page.locator("div.wordodds").all_inner_texts()
-    assert [any(label in cell for label in LABELS.values()) for cell in cells] == [True] * 4
+    marked = [*LABELS.values(), "<img/src=x.png>"]
+    assert [any(text in cell for text in marked) for cell in cells] == [True] * 4
     assert not any("\x1b" in repr(result) for result in results)

@@ -26,9 +26,8 @@ from wordodds.validation.stacking import Stack, choose_for_tags, fit_stack
 
 METRICS = ("accuracy", "macro-f1")
 _CHAR_SIZES = (2, 5)
-_MOST_CHAR_BYTES = (
-    30_000_000  # Character n-grams cost ten times what words do, and matter less as data grows.
-)
+# Character n-grams cost ten times what words do, and matter less as data grows.
+_MOST_CHAR_BYTES = 30_000_000
 _CHAR_COST = 100
 _RARE_GRAM_BYTES = 2_000_000  # Past this much text, an n-gram seen once does not earn its size.
 _MOST_TERMS = 1_500_000
@@ -197,9 +196,8 @@ class Search(Recipe):
         scores = np.empty(parts.shape[1:])
         for third, other in enumerate(others):
             scores[thirds == third] = other.blend(parts[:, thirds == third])
-        if (
-            "topics" in names and not self.open_topics and not stack.shares[0]
-        ):  # Topics that were asked for stay.
+        # Topics that were asked for stay.
+        if "topics" in names and not self.open_topics and not stack.shares[0]:
             stack.shares[0], stack.votes[0] = 0.1, 0.01
         return stack, np.maximum(scores, IMPOSSIBLE)
 

@@ -98,9 +98,8 @@ class Parts:
         # Dropping a few rare terms is not worth a second copy of a large matrix.
         if len(data.matrix.values) < _LARGE or not self.kept.all() or common.mean() < 0.9:
             self.kept = common
-        if len(
-            data.background
-        ):  # A term that only the background has can get no weight, but can join a topic.
+        # A term that only the background has can get no weight, but can join a topic.
+        if len(data.background):
             labelled = data.matrix.column_totals(data.rows)[1] > 0
             labelled[: vocabulary.first_gram] |= bool(blend.topics) & (docs[: vocabulary.first_gram] > 1)
             self.kept &= labelled

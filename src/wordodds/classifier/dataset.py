@@ -64,16 +64,8 @@ class Dataset:
             vocabulary = vocabulary_of(tokens, analyzer)
         matrix, size = matrix_of(tokens, vocabulary, analyzer.char_ngrams), len(labelled)
         groups = group_keys(labelled.hashes, labelled.groups)
-        return cls(
-            analyzer,
-            vocabulary,
-            matrix,
-            np.arange(size),
-            labelled,
-            groups,
-            classes,
-            np.arange(size, matrix.height),
-        )
+        unlabelled = size + np.flatnonzero(tokens.lengths[size:])
+        return cls(analyzer, vocabulary, matrix, np.arange(size), labelled, groups, classes, unlabelled)
 
     def __len__(self) -> int:
         return len(self.rows)

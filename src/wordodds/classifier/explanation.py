@@ -83,7 +83,9 @@ def explain(model: Model, text: Any, label: Any = None) -> Explanation:
     if not isinstance(text, str | list | tuple):
         raise WrongTypeError(f"explain takes one text, not {type(text).__name__}.")
     if not isinstance(text, str) and text and all(" " in str(token) for token in text):
-        raise WrongTypeError("explain takes one text, or its tokens, and not a list of texts. Call it for each.")
+        raise WrongTypeError(
+            "explain takes one text, or its tokens, and not a list of texts. Call it for each."
+        )
     texts, classes = Texts.of([text]), model.classes.tolist()
     scored = model.score(texts)
     code = int(scored.scores.argmax()) if label is None else find_class(label, classes)

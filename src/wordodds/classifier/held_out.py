@@ -1,6 +1,6 @@
 """Scores from models that have not seen the rows, for one recipe or for a sweep over several."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
@@ -76,11 +76,6 @@ def accuracy_of(scored: Scored, targets: Targets) -> float:
     return float(targets.has(scored.scores.argmax(axis=1)).mean())
 
 
-def accuracies_of(each: Iterable[Scored], data: Dataset, folds: np.ndarray) -> np.ndarray:
-    targets = data.targets.take(np.flatnonzero(folds != NEVER))
-    return np.array([accuracy_of(scored, targets) for scored in each])
-
-
 def best_of(recipes: Sequence[Recipe], data: Dataset, seed: int) -> int:
     """The recipe that cross-validation inside these rows prefers; the first in a tie."""
     folds = usual_folds(recipes[0], data, seed) if len(recipes) > 1 else None
@@ -103,28 +98,22 @@ class Comparison(NamedTuple):
 
 def compare(recipes: Sequence[Recipe], data: Dataset, folds: np.ndarray, seed: int) -> Comparison:
     """Choosing anew for each of many folds is slow, so a fifth of them share a choice made without any of them."""
-    data = recipes[0].prepare(data)
+    data, targets = recipes[0].prepare(data), data.targets.take(np.flatnonzero(folds != NEVER))
     if len(recipes) == 1:
         (scored,) = held_out(recipes, data, folds)
-        return Comparison(accuracies_of([scored], data, folds), scored, scored)
+        return Comparison(np.array([accuracy_of(scored, targets)]), scored, scored)
     blocks = np.where(folds == NEVER, NEVER, folds % _CHOICES)
     present, block_of = np.unique(blocks[blocks != NEVER], return_inverse=True)
     winners = map_folds(
         lambda block: best_of(recipes, data.without(blocks == block), seed), present.tolist(), data
     )
     best = chosen = Scored(np.empty((len(block_of), data.targets.classes)), np.empty(len(block_of)))
-    targets, found = data.targets.take(np.flatnonzero(folds != NEVER)), np.full(len(recipes), -1.0)
+    found = np.full(len(recipes), -1.0)
     for place, scored in enumerate(_in_turn(recipes, data, folds)):
         mine, found[place] = np.take(winners, block_of) == place, accuracy_of(scored, targets)
         chosen.scores[mine], chosen.lengths[mine] = scored.take(mine)
         best = scored if found.argmax() == place else best
     return Comparison(found, best, chosen)
-
-
-def chosen_scores(
-    recipes: Sequence[Recipe], data: Dataset, folds: np.ndarray, each: list[Scored], seed: int
-) -> Scored:
-    return each[0] if len(recipes) == 1 else compare(recipes, data, folds, seed).chosen
 
 
 def _in_turn(recipes: Sequence[Recipe], data: Dataset, folds: np.ndarray) -> Iterator[Scored]:

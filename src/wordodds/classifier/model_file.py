@@ -245,6 +245,7 @@ def _check_about(model: Model) -> None:
     if estimate is not None:
         low, high = estimate["accuracy_interval"]
         shares, names = [*shares, estimate["accuracy"], low, high], [*names, estimate["protocol"]]
+        shares += [estimate["precision_at_1"]] if model.multi_label else []
     require(
         all(-1e6 < share < 1e6 for share in shares)
         and all(isinstance(name, str) for name in names)

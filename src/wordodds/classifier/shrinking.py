@@ -70,9 +70,8 @@ def _shrunk(full: Fitted, recipe: Recipe, data: Dataset, max_size: int, about: d
     empty, size = _size(bare, data, about), _size(fitted, data, about)
     ranked, terms, smaller = _ranked_columns(full, data), int(full.kept.sum()), 0
     while size > max_size or (size < 0.93 * max_size and terms < len(ranked) and smaller < 2):
-        smaller += (
-            size <= max_size
-        )  # The kept terms are not as large as the average, so a guess may fall short.
+        # The kept terms are not as large as the average, so a guess may fall short.
+        smaller += size <= max_size
         share = 0.985 * (max_size - empty) / (size - empty)
         if share < 0.4 and fitted.kept.sum() < len(ranked):
             ranked = _ranked_columns(fitted, data)

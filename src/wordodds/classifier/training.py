@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -177,7 +178,8 @@ def train(
     elif (estimate or len(recipes) > 1) and (folds := usual_folds(recipe, tested, plan.seed)) is not None:
         found, own, scored = compare(recipes, tested, folds, plan.seed)
         winner = int(found.argmax())
-        details = sweep_details(plan, data, found, lambda whole: accuracies(whole.recipes, tested, folds))
+        measure = partial(accuracies, data=tested, folds=folds)
+        details = sweep_details(plan, data, found, lambda whole: measure(whole.recipes))
     fitted = fitted or recipes[winner].fit(data)
     if plan.max_size is not None:
         fitted, cost = shrink(fitted, data, folds, plan.max_size, _about(plan, data, winner))

@@ -1,4 +1,4 @@
-"""On the very first run, a second process compiles the kernels that fit models while this one compiles those that read."""
+"""On the very first run, a second process compiles the kernels that fit, while this one compiles those that read."""
 
 import atexit
 import subprocess
@@ -13,10 +13,10 @@ from wordodds.runtime.threads import thread_count
 def arrange(method: str | None) -> None:
     def start() -> None:
         if thread_count() > 1 and cache_folder() is not None:
-            quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            command, nowhere = [sys.executable, "-P", "-m", __name__, method or "auto"], subprocess.DEVNULL
             atexit.register(
-                subprocess.Popen([sys.executable, "-P", "-m", __name__, method or "auto"], **quiet).terminate
-            )  # type: ignore[call-overload]
+                subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere).terminate
+            )
 
     on_first_miss[:] = [start]
 

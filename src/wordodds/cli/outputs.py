@@ -14,18 +14,8 @@ from wordodds.validation.class_names import positive_class
 from wordodds.validation.results import Evaluation
 
 _DATA_SUFFIXES = (
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-    ".parquet",
-    ".xlsx",
-    ".gz",
-    ".zst",
-    ".bz2",
-)
+    ".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".gz", ".zst", ".bz2",
+)  # fmt: skip
 
 
 def check_outputs(options: Namespace, tables: tuple[str, ...] = ("predictions",)) -> None:
@@ -58,6 +48,8 @@ def check_outputs(options: Namespace, tables: tuple[str, ...] = ("predictions",)
 
 def check_model_path(path: str, inputs: list[str]) -> None:
     """A slip such as `-o *.csv` must not put a model in the place of data."""
+    if path == "-":
+        raise WordoddsError("A model cannot go to standard output. Give a file name.")
     check_output(path, inputs)
     if Path(path).suffix.lower() in _DATA_SUFFIXES:
         raise WordoddsError(

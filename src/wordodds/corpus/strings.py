@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from wordodds.runtime.kernels import inline, kernel
+from wordodds.runtime.kernels import i64, inline, kernel
 from wordodds.runtime.machine import bytes_at, intrinsic, load_word, pointer_into, prefetch
 from wordodds.runtime.rows import offsets_of
 from wordodds.runtime.threads import even_ranges, parallel_map, thread_count
@@ -118,7 +118,7 @@ def _narrow(_: Any, points: Any, start: Any, data: Any, at: Any) -> Any:
 
 @inline
 def _word_at(address: int) -> int:
-    return np.int64(load_word(bytes_at(address, 8), 0))
+    return i64(load_word(bytes_at(address, 8), 0))
 
 
 @kernel(nogil=False)
@@ -158,5 +158,5 @@ def _encode(objects: int, spans: np.ndarray, points: np.ndarray, data: np.ndarra
                 plain = min(_narrow(points, index, data, at), length - index)
                 index, at = index + plain, at + plain
             else:
-                index, at = index + 1, encode_point(np.int64(points[u64(index)]), data, at)
-        spans[row, 0], spans[row, 1] = np.int64(data.ctypes.data) + start, at - start
+                index, at = index + 1, encode_point(i64(points[u64(index)]), data, at)
+        spans[row, 0], spans[row, 1] = i64(data.ctypes.data) + start, at - start

@@ -12,7 +12,7 @@ from wordodds.classifier.dataset import Dataset
 from wordodds.classifier.held_out import MOST_SCORES, accuracies, best_of, compare
 from wordodds.classifier.plan import Plan
 from wordodds.classifier.training import Trained, sweep_details, train
-from wordodds.evaluation.learning import held_part, learning_curve, own_scores, training_accuracy  # noqa: F401
+from wordodds.evaluation.learning import held_part, own_scores, training_accuracy
 from wordodds.runtime.errors import WordoddsError, share, whole_number
 from wordodds.runtime.notes import note, plural, progress, warn
 from wordodds.validation import splits

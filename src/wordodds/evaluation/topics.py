@@ -143,9 +143,8 @@ def topics_of(
         shares, found.order = sizes / sizes.sum(), np.argsort(-sizes, kind="stable")
         ranks = np.log(model.components_) - _LIFT * np.log(features.column_totals()[0])
         weights = model.transform(features)
-        typicality = (
-            weights * (lengths / (lengths + np.median(lengths) + 1))[:, None]
-        )  # One word is no example.
+        # One word is no example.
+        typicality = weights * (lengths / (lengths + np.median(lengths) + 1))[:, None]
     else:
         typicality = weights = model.fit_transform(features)
         shares, ranks = model.explained_variance_ratio_, model.components_

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from wordodds.runtime.kernels import inline
+from wordodds.runtime.kernels import i64, inline
 from wordodds.runtime.machine import intrinsic
 
 _WIDTHS = (16, 4, 1)
@@ -32,7 +32,7 @@ def aligned_zeros(height: int, width: int, dtype: Any) -> np.ndarray:
 @inline
 def fetch_ahead(table: np.ndarray, columns: np.ndarray, at: int) -> None:
     """Start loading the row of `table` that a loop over `columns`, now at `at`, will soon need."""
-    _prefetch(table[columns[np.uint64(min(int(np.int64(at)) + _LOOK_AHEAD, len(columns) - 1))]])
+    _prefetch(table[columns[np.uint64(min(int(i64(at)) + _LOOK_AHEAD, len(columns) - 1))]])
 
 
 @intrinsic

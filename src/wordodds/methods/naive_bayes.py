@@ -19,7 +19,7 @@ from wordodds.methods.scorer import IMPOSSIBLE, Block
 from wordodds.methods.targets import Targets, encode_labels, per_class
 from wordodds.methods.weights import add_rows
 from wordodds.runtime.errors import WordoddsError, one_of, positive_number
-from wordodds.runtime.kernels import inline, kernel
+from wordodds.runtime.kernels import i64, inline, kernel
 from wordodds.runtime.rows import Rows
 from wordodds.runtime.threads import even_ranges, parallel_map
 from wordodds.text.counts import cells_of
@@ -230,7 +230,7 @@ def _weigh_cells(
         term += u64(cell == u64(starts[term + one]))  # Whether a term has more cells cannot be predicted.
         while cell == u64(starts[term + one]):
             term += one
-        label, small = classes[cell], np.int64(min(counts[cell], len(known) - 1.0))
+        label, small = classes[cell], i64(min(counts[cell], len(known) - 1.0))
         if variant == MULTINOMIAL and small == counts[cell]:
             weight = known[u64(small)]
         else:

@@ -6,20 +6,19 @@ score(class) = bias[class] + Σ blocks Σ terms feature(term) × (weights[term, 
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from wordodds.features.tfidf import COUNTS, L2, NO_NORM, term_value, weigh
-from wordodds.runtime.kernels import inline, kernel, step
+from wordodds.runtime.kernels import i64, inline, kernel, step
 from wordodds.runtime.machine import prefetch
 from wordodds.runtime.rows import Rows, offsets_of
 from wordodds.runtime.threads import even_ranges, parallel_map
 
 u64 = np.uint64
-IMPOSSIBLE = (
-    -1e30
-)  # The bias of a class with no training rows. It is finite, so that no arithmetic gives NaN.
+# The bias of a class with no training rows. It is finite, so that no arithmetic gives NaN.
+IMPOSSIBLE = -1e30
 _FIRST, _LAST, _TF, _NORM, _IDF, _STARTS, _CLASSES, _VALUES = range(8)
 
 Weights = np.ndarray | Rows
@@ -114,7 +113,12 @@ class Scorer:
                 if array is not None:
                     row[kind] = sum(map(len, arrays))
                     arrays.append(array)
-        kinds = (np.float64, np.int64, np.uint32, np.result_type(np.float32, *parts[_VALUES]))
+        kinds: tuple[Any, ...] = (
+            np.float64,
+            np.int64,
+            np.uint32,
+            np.result_type(np.float32, *parts[_VALUES]),
+        )
         flat = [_joined(arrays, kind) for arrays, kind in zip(parts.values(), kinds, strict=True)]
         return Packed(
             layout, flat[0], flat[1], flat[2], flat[3], shared, np.require(self.bias, float, ["C", "W"])
@@ -205,7 +209,7 @@ def score_row(
             totals[label] = 0.0
         single = mass = size = 0.0
         for at in range(len(columns)):
-            term = np.int64(columns[at]) - first
+            term = i64(columns[at]) - first
             if u64(term) >= terms:
                 continue
             feature = np.float64(counts[at]) if tf == COUNTS else term_value(counts[at], tf)

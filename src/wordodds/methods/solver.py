@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordodds.runtime.kernels import inline, kernel
+from wordodds.runtime.kernels import i64, inline, kernel
 from wordodds.runtime.machine import LANES, add_lanes, add_scaled_lanes, prefetch
 from wordodds.runtime.rows import Rows
 from wordodds.runtime.threads import check_stopped
@@ -100,7 +100,7 @@ def _dot(problem: _Problem, table: np.ndarray, row: int, squared: bool) -> None:
         prefetch(table, LANES * problem.columns[min(at + u64(24), u64(len(problem.columns) - 1))])
         add_lanes(
             room,
-            LANES * np.int64(at & u64(3)),
+            LANES * i64(at & u64(3)),
             table,
             LANES * problem.columns[at],
             value * value if squared else value,

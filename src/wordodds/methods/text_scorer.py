@@ -10,7 +10,7 @@ from wordodds.corpus.strings import locate_string
 from wordodds.corpus.texts import Texts
 from wordodds.methods.scorer import Packed, Scored, Scorer, score_row
 from wordodds.runtime.bundles import Bundle, unbundle
-from wordodds.runtime.kernels import kernel
+from wordodds.runtime.kernels import i64, kernel
 from wordodds.runtime.machine import prefetch
 from wordodds.runtime.threads import parallel_map
 from wordodds.text.analyzer import Analyzer
@@ -161,7 +161,7 @@ def _score(
             if lookup.longest:
                 for token in tokens:
                     if numbers[token] < 0:
-                        start, end = np.int64(work.marks[0, token]), np.int64(work.marks[1, token])
+                        start, end = i64(work.marks[0, token]), i64(work.marks[1, token])
                         for at in range(
                             spell_columns(lookup, work.data, start, end, room.speller, room.columns)
                         ):
@@ -172,6 +172,6 @@ def _score(
             for label in range(1, len(mine)):
                 top = label if mine[label] > mine[top] else top
             for at in range(size):
-                length += np.int64(room.counts[at]) if room.columns[at] < reading.first_char else 0
+                length += i64(room.counts[at]) if room.columns[at] < reading.first_char else 0
             lengths[row + text], best[row + text] = length, top
         row += run

@@ -23,8 +23,8 @@ def largest(table: np.ndarray, most: int) -> Rows:
 
 def join_classes(parts: Sequence[Weights]) -> Weights:
     """Tables for the same terms, side by side."""
-    if not isinstance(parts[0], Rows):
-        return np.concatenate(parts, axis=1)
+    if dense := [part for part in parts if isinstance(part, np.ndarray)]:
+        return np.concatenate(dense, axis=1)
     from scipy import sparse
 
     return _from_scipy(

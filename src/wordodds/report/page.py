@@ -115,7 +115,9 @@ def save_topics(topics: "Topics", path: PathLike, *, quotes: bool = True, comman
 def evaluation_fragment(result: Evaluation) -> str:
     shown = [tables.headline(result), tables.class_table(result), *tables.detail_tables(result)]
     page = _render("fragment", kind="evaluation", **_summary(result), tables=shown)
-    return page.replace("--min-probability ", "min_probability=").replace("--min-probability", "min_probability")
+    return page.replace("--min-probability ", "min_probability=").replace(
+        "--min-probability", "min_probability"
+    )
 
 
 def explanation_fragment(explanation: Explanation) -> str:

@@ -28,6 +28,9 @@ from wordodds.runtime.notes import note
 _SOURCES = Path(__file__).parents[2]
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
+# The cast that kernels use. A type checker takes its result for the plain integer that it is to Numba.
+i64: Any = np.int64
+
 on_first_miss: list[Callable[[], None]] = []
 
 
@@ -106,12 +109,7 @@ class _Cache(caching.NullCache):
         folder, function = cache_folder(), self._function
         if folder is None:
             return Path(os.devnull)
-        versions = (
-            numba.__version__,
-            np.__version__,
-            sys.version,
-            numba.config.BOUNDSCHECK,
-            codegen.magic_tuple(),
-        )
+        checked = vars(numba.config)["BOUNDSCHECK"]
+        versions = (numba.__version__, np.__version__, sys.version, checked, codegen.magic_tuple())
         key = hashlib.sha256(repr((source_stamp(function.__module__), signature, versions)).encode())
         return folder / f"{function.__name__}-{key.hexdigest()[:24]}.kernel"

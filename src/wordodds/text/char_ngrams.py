@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordodds.corpus.texts import TOKEN_MARK, Texts
-from wordodds.runtime.kernels import kernel, step
+from wordodds.runtime.kernels import i64, kernel, step
 from wordodds.runtime.machine import copy_bytes
 from wordodds.text.analyzer import MOST_CHAR_NGRAMS
 from wordodds.text.stream import read_tokens
@@ -73,8 +73,8 @@ def _write_marked(
         for gram in range(
             spell(words.data, words.offsets[word], words.offsets[word + 1], shortest, longest, room)
         ):
-            start, size = np.int64(room.marks[0, gram]), np.int64(room.marks[1, gram]) - room.marks[0, gram]
+            start, size = i64(room.marks[0, gram]), i64(room.marks[1, gram]) - room.marks[0, gram]
             data[u64(at)] = TOKEN_MARK
-            copy_bytes(data, at + 1, np.int64(room.data.ctypes.data) + start, size)
+            copy_bytes(data, at + 1, i64(room.data.ctypes.data) + start, size)
             at += size + 1
         offsets[word + 1] = at

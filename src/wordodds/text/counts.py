@@ -1,10 +1,11 @@
 """How often each term occurs in each class. These tables add, which gives streaming, updates and clusters."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
-from wordodds.runtime.kernels import kernel
+from wordodds.runtime.kernels import i64, kernel
 from wordodds.runtime.machine import prefetch
 from wordodds.runtime.rows import Rows, offsets_of
 from wordodds.runtime.threads import even_ranges, parallel_map, thread_count
@@ -99,7 +100,7 @@ def cells_of(
         return run[0], ends, terms[: ends[-1]], sums
 
     parts = parallel_map(sum_run, even_ranges(work, max(int(0.8 * work[-1]) // thread_count(), 1 << 18)))
-    starts = offsets_of(sum(np.bincount(terms, minlength=matrix.width) for _, _, terms, _ in parts))
+    starts = offsets_of(reduce(np.add, (np.bincount(part[2], minlength=matrix.width) for part in parts)))
     out, cursors = Cells.empty(matrix.width, starts[-1], True)._replace(starts=starts), starts[:-1].copy()
     for part in parts:
         _transpose(*part, cursors, out)
@@ -126,7 +127,7 @@ def _sum_classes(
         for place in range(edges[label], edges[label + 1]):
             weight, end = weights[place], u64(starts[rows[place] + 1])
             for at in range(u64(starts[rows[place]]), end):
-                prefetch(tally, 2 * np.int64(columns[min(at + u64(24), end - u64(1))]))
+                prefetch(tally, 2 * i64(columns[min(at + u64(24), end - u64(1))]))
                 term = terms[size] = columns[at]
                 size += u64(tally[term, 1] == 0)
                 tally[term, 0] += weight * values[at]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordodds.runtime.kernels import inline, kernel, step
+from wordodds.runtime.kernels import i64, inline, kernel, step
 from wordodds.runtime.machine import prefetch
 from wordodds.runtime.rows import Rows, offsets_of
 from wordodds.runtime.threads import even_ranges, map_in_turn, parallel_map, thread_count
@@ -160,9 +160,9 @@ def count_terms(lookup: Lookup, numbers: np.ndarray, tally: Tally) -> int:
                 value = lookup.pairs[
                     pair_slot(lookup.pairs, shape, pair_key(grams[u64(at)], words[u64(at + reach)])), 1
                 ]
-                grams[u64(at)] = np.int64(value >> u64(32)) if value else -1
+                grams[u64(at)] = i64(value >> u64(32)) if value else -1
                 tally.nodes[2, u64(at)] = value
-                prefetch(tally.counts, np.int64(np.uint32(value)))
+                prefetch(tally.counts, i64(np.uint32(value)))
         for at in range(count):
             size = count_column(tally, tally.nodes[2, at], size)
 

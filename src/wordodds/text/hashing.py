@@ -8,7 +8,7 @@ import os
 
 import numpy as np
 
-from wordodds.runtime.kernels import inline, kernel, step
+from wordodds.runtime.kernels import i64, inline, kernel, step
 from wordodds.runtime.machine import copy_bytes, load_word, mix, prefetch
 from wordodds.text.words import PADDING, Words
 
@@ -98,7 +98,7 @@ def probe(
     """A word's number, or -1, and the slot where it is or would go."""
     while (slots[slot, 0] ^ head) | (slots[slot, 1] ^ tail) & _LOW and slots[slot, 1]:
         slot = slot + _ONE & shape[0]
-    return np.int64(slots[slot, 1] >> _HALF) - 1, slot
+    return i64(slots[slot, 1] >> _HALF) - 1, slot
 
 
 @inline
@@ -113,9 +113,9 @@ def key_words(
     """Fill `keys` for `probe`, and start fetching each word's slot."""
     shape = table_shape(slots)
     for index in range(len(keys)):
-        head, tail, slot = word_key(shape, data, np.int64(starts[index]), np.int64(ends[index]))
+        head, tail, slot = word_key(shape, data, i64(starts[index]), i64(ends[index]))
         keys[index, 0], keys[index, 1], keys[index, 2] = head, tail, slot
-        prefetch(slots, 2 * np.int64(slot))
+        prefetch(slots, 2 * i64(slot))
 
 
 @step
@@ -138,12 +138,12 @@ def intern(
     for index in range(len(keys)):
         number, slot = probe(slots, shape, keys[index, 0], keys[index, 1], keys[index, 2])
         if number < 0:
-            number, size = sizes[0], np.int64(ends[index]) - starts[index]
+            number, size = sizes[0], i64(ends[index]) - starts[index]
             if store.offsets[number] + size + PADDING > len(store.data):
                 sizes[2] = size
                 return False
             enter(slots, slot, keys[index, 0], keys[index, 1], number)
-            copy_bytes(store.data, store.offsets[number], np.int64(data.ctypes.data) + starts[index], size)
+            copy_bytes(store.data, store.offsets[number], i64(data.ctypes.data) + starts[index], size)
             store.offsets[number + 1], sizes[0] = store.offsets[number] + size, number + 1
         numbers[index] = number
     sizes[1] = 0
@@ -174,7 +174,7 @@ def _home(shape: tuple, key: np.uint64) -> np.uint64:
 @inline
 def expect_pair(slots: np.ndarray, shape: tuple, key: np.uint64) -> None:
     """Start fetching a key's slot. These tables outgrow the cache, so ask well before looking."""
-    prefetch(slots, 2 * np.int64(_home(shape, key)))
+    prefetch(slots, 2 * i64(_home(shape, key)))
 
 
 @inline

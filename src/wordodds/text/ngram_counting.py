@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordodds.runtime.kernels import kernel
+from wordodds.runtime.kernels import i64, kernel
 from wordodds.runtime.machine import mix, prefetch
 from wordodds.runtime.rows import offsets_of
 from wordodds.runtime.threads import even_ranges, parallel_map
@@ -43,9 +43,8 @@ class _Layout(NamedTuple):
     prefix_bits: int
     word_bits: int
     class_bits: int
-    repeat_bits: (
-        int  # 1 if documents are counted. The bit is set where the document has had the n-gram already.
-    )
+    # 1 if documents are counted. The bit is set where the document has had the n-gram already.
+    repeat_bits: int
 
 
 def count_level(
@@ -191,15 +190,15 @@ def _collect(
         term, cell, previous, count, docs = terms[bucket] - 1, cells[bucket] - 1, -1, 0, 0
         base = first_prefix + (bucket << prefix_bits)
         for at in range(u64(bounds[bucket]), u64(bounds[bucket + 1])):
-            item = np.int64(items[at]) >> repeat_bits
-            gram, same = item >> class_bits, np.int64(item == previous)
+            item = i64(items[at]) >> repeat_bits
+            gram, same = item >> class_bits, i64(item == previous)
             term, cell, previous = term + (gram != previous >> class_bits), cell + 1 - same, item
             count = count * same + 1
             keys[u64(term)] = pair_key(base + (gram >> word_bits), gram & (1 << word_bits) - 1)
             out.starts[u64(term + 1)] = cell + 1
             out.classes[u64(cell)], out.counts[u64(cell)] = item & (1 << class_bits) - 1, count
             if repeat_bits:
-                docs = docs * same + 1 - np.int64(items[at] & 1)
+                docs = docs * same + 1 - i64(items[at] & 1)
                 out.docs[u64(cell)] = docs
 
 

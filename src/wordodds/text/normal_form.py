@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wordodds.runtime.kernels import inline, step
+from wordodds.runtime.kernels import i64, inline, step
 from wordodds.text.characters import (
     COMBINING_SHIFT,
     COMPOSING,
@@ -23,7 +23,7 @@ _REACH = 30
 @inline
 def decode(data: np.ndarray, at: int) -> tuple[int, int]:
     """The character at `data[at]` and its size. What is not UTF-8 is U+FFFD. The array must be padded."""
-    first = np.int64(data[u64(at)])
+    first = i64(data[u64(at)])
     if first < 0x80:
         return first, 1
     second, third = data[u64(at + 1)] ^ 0x80, data[u64(at + 2)] ^ 0x80
@@ -59,7 +59,7 @@ def compose(characters: Characters, points: np.ndarray, count: int, spare: np.nd
     """Put `points[:count]` in form C and return their new number. Both arrays need room for the parts."""
     size = 0
     for index in range(count):
-        point = np.int64(points[index])
+        point = i64(points[index])
         for place in range(4):
             part = _paired(characters, point, place) if properties_of(characters, point) & DECOMPOSES else 0
             if part == 0 and place > 0:
@@ -68,7 +68,7 @@ def compose(characters: Characters, points: np.ndarray, count: int, spare: np.nd
             order = properties_of(characters, part) >> COMBINING_SHIFT
             at = size
             while order and at > max(0, size - _REACH):
-                if properties_of(characters, np.int64(spare[at - 1])) >> COMBINING_SHIFT <= order:
+                if properties_of(characters, i64(spare[at - 1])) >> COMBINING_SHIFT <= order:
                     break
                 spare[at] = spare[at - 1]
                 at -= 1
@@ -77,7 +77,7 @@ def compose(characters: Characters, points: np.ndarray, count: int, spare: np.nd
 
     count, starter, last_order = 0, -1, 0
     for index in range(size):
-        point = np.int64(spare[index])
+        point = i64(spare[index])
         facts = properties_of(characters, point)
         order = facts >> COMBINING_SHIFT
         if facts & UNSTABLE and starter >= 0 and (starter == count - 1 or last_order < order):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wordodds.corpus.strings import encode_point
-from wordodds.runtime.kernels import inline, step
+from wordodds.runtime.kernels import i64, inline, step
 from wordodds.text.characters import (
     ALPHANUMERIC,
     CASED,
@@ -59,7 +59,7 @@ def read_as_is(
         points[count], places[count] = point | facts & ~POINT, start
         count, start, last_order = count + u64(1), start + size, order
     points[count], points[count + u64(1)], places[count] = _END, _END, end
-    return -1 if changes & (UNSTABLE | IGNORED | RESPELT | (0 if keep_case else POINT)) else np.int64(count)
+    return -1 if changes & (UNSTABLE | IGNORED | RESPELT | (0 if keep_case else POINT)) else i64(count)
 
 
 @step
@@ -97,7 +97,7 @@ def prepare(
     points[u64(count)] = 32
     before = 0
     for index in range(count):
-        point = np.int64(points[index])
+        point = i64(points[index])
         facts = properties_of(characters, point)
         if point == _CURLY_APOSTROPHE and rule <= WORDS:
             point = 39

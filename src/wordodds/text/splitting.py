@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordodds.corpus.texts import TOKEN_MARK
-from wordodds.runtime.kernels import inline, step
+from wordodds.runtime.kernels import i64, inline, step
 from wordodds.runtime.machine import (
     bytes_at,
     bytes_between,
@@ -179,7 +179,7 @@ def _refine(
         marks[2, piece], marks[3, piece] = marks[0, u64(found + piece)], marks[1, u64(found + piece)]
     free, wide = text_end + _PADDING, _next_wide(data, text_start, text_end)
     for piece in range(pieces):
-        start, end = np.int64(marks[2, piece]), np.int64(marks[3, piece])
+        start, end = i64(marks[2, piece]), i64(marks[3, piece])
         if end <= wide:
             marks[0, u64(found)], marks[1, u64(found)] = start, end
             found += 1
@@ -187,7 +187,7 @@ def _refine(
             count = read_as_is(characters, data, start, end, keep_case, marks[4], marks[5])
             if count < 0:
                 count = prepare(characters, data, start, end, rule, keep_case, free, marks[4], marks[5])
-                free = np.int64(marks[5, u64(count)])
+                free = i64(marks[5, u64(count)])
             found = segment(marks[4], marks[5], count, rule, marks[0], marks[1], found)
             wide = _next_wide(data, end, text_end)
     return free + 1, found

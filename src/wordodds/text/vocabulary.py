@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from wordodds.runtime.kernels import kernel
+from wordodds.runtime.kernels import i64, kernel
 from wordodds.runtime.rows import renumbering
 from wordodds.text.words import Words
 
@@ -178,7 +178,7 @@ def _merge_keys(
             left_places[u64(one)] = first_node + size
         if two < len(right):
             right_places[u64(two)] = first_node + size
-        one, two, size = one + (a <= b), two + (b <= a), size + 1
+        one, two, size = one + i64(a <= b), two + i64(b <= a), size + 1
     return size
 
 
@@ -207,7 +207,7 @@ def _preorder(grams: np.ndarray, words: int, own: np.ndarray, below: np.ndarray,
     roots, previous, at = 0, -1, 0
     for node in range(len(before)):
         if words <= node < words + len(grams):
-            parent = np.int64(grams[node - words] >> u64(32))
+            parent = i64(grams[node - words] >> u64(32))
             if parent != previous:
                 previous, at = parent, before[parent] + own[parent]
             before[node], at = at, at + below[node]

@@ -89,7 +89,7 @@ def _cells(tables: list[np.ndarray], maps: list[np.ndarray], words: int) -> Cell
     total = np.zeros((words, max(table.shape[1] for table in tables), 1 + with_docs), np.uint32)
     for table, mapping in zip(tables, maps, strict=True):
         _add_table(table, mapping, total)
-    size = np.count_nonzero(total[:, :, 0])
+    size = int(np.count_nonzero(total[:, :, 0]))
     out = Cells.empty(words, size + 1, with_docs)
     _compress(total, out)
     return Cells(out.starts, *(part[:size] for part in out[1:]))

@@ -11,7 +11,7 @@ import numpy as np
 from wordodds.runtime.errors import WordoddsError, share
 from wordodds.runtime.files import PathLike
 from wordodds.runtime.notes import plural
-from wordodds.validation.class_names import find_class, positive_class  # noqa: F401
+from wordodds.validation.class_names import positive_class
 from wordodds.validation.curves import Ranking
 from wordodds.validation.metrics import TOP_KS, Totals, independent_rows, resampling_effect, wilson_interval
 from wordodds.validation.predictions import Predictions

@@ -10,7 +10,7 @@ import numpy as np
 from wordodds.methods.naive_bayes import BERNOULLI, COMPLEMENT, absence, excess, weigh_classes
 from wordodds.methods.scorer import Scored
 from wordodds.methods.targets import Targets
-from wordodds.runtime.kernels import inline, kernel, step
+from wordodds.runtime.kernels import i64, inline, kernel, step
 from wordodds.runtime.rows import Rows, offsets_of, renumbering
 from wordodds.runtime.threads import check_stopped, even_ranges, parallel_map, thread_count
 from wordodds.text.pruning import Pruning
@@ -199,7 +199,7 @@ def _remember(model: _Model, slot: np.ndarray, count: float, other: float) -> No
 
 @inline
 def _recall(model: _Model, memo: np.ndarray, count: float, other: float) -> int:
-    slot = u64(np.int64(min(count + 97 * other, 1e18)) & (_MEMO_SLOTS - 1))
+    slot = u64(i64(min(count + 97 * other, 1e18)) & (_MEMO_SLOTS - 1))
     if (memo[slot, 0] != count) | (memo[slot, 1] != other):
         _remember(model, memo[slot], count, other)
     return slot  # type: ignore[return-value]
