@@ -3,10 +3,19 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import wordodds
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _usual_threads_and_memory():
+    yield
+    wordodds.set_threads(None)
+    wordodds.set_memory(None)
 
 
 @pytest.fixture(scope="session")

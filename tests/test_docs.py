@@ -20,7 +20,6 @@ from pathlib import Path
 
 import pytest
 
-import wordodds
 from wordodds.cli.main import main
 
 ROOT = Path(__file__).parents[1]
@@ -73,16 +72,12 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_examples()
     names = {"__name__": "__main__"}
-    try:
-        for kind, block in re.findall(r"^```(\w*)\n(.*?)^```$", page.read_text("utf-8"), re.M | re.S):
-            assert kind not in ("bash", "shell", "py", "pycon"), "use sh or python, so that the block is run"
-            if kind == "sh":
-                run_shell(block)
-            elif kind == "python":
-                exec(compile(block, page.name, "exec"), names)
-    finally:
-        wordodds.set_threads(None)
-        wordodds.set_memory(None)
+    for kind, block in re.findall(r"^```(\w*)\n(.*?)^```$", page.read_text("utf-8"), re.M | re.S):
+        assert kind not in ("bash", "shell", "py", "pycon"), "use sh or python, so that the block is run"
+        if kind == "sh":
+            run_shell(block)
+        elif kind == "python":
+            exec(compile(block, page.name, "exec"), names)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

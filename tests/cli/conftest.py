@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import pytest
 
-import wordodds
 from wordodds.cli.demo import EXAMPLE
 from wordodds.cli.main import main
 
@@ -61,6 +60,4 @@ def run(prepared, tmp_path, monkeypatch, capsys):
         capsys.readouterr()
         return Ran(main(shlex.split(line)), *capsys.readouterr())
 
-    yield command
-    wordodds.set_threads(None)
-    wordodds.set_memory(None)
+    return command
