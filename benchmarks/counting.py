@@ -17,13 +17,13 @@ SKLEARN = "scikit-learn"
 # Overlapping pairs of characters in scripts without spaces, and words elsewhere, as in the standard rule.
 PAIRS = r"(?=([\u0e00-\u0e7f\u4e00-\u9fff]{2}|(?<![a-z0-9])[a-z0-9]+))"
 OTHER_TEXT = {
-    "accented": ("German tweets", {}),
-    "chinese": ("Chinese", {"token_pattern": PAIRS}),
-    "thai": ("Thai", {"token_pattern": PAIRS}),
-    "short": ("12-word texts, 77 classes", {}),
-    "news": ("20 classes", {}),
-    "long": ("200 KB texts", {}),
-    "many": ("1,000 classes", {}),
+    "accented": ("German tweets", 1, {}),
+    "chinese": ("Chinese", 1, {"token_pattern": PAIRS}),
+    "thai": ("Thai", 1, {"token_pattern": PAIRS}),
+    "short": ("12-word texts, 77 classes", 0.25, {}),
+    "news": ("20 classes", 0.25, {}),
+    "long": ("200 KB texts", 0.25, {}),
+    "many": ("1,000 classes", 0.25, {}),
 }
 
 
@@ -46,11 +46,16 @@ def jobs(inputs: Inputs) -> Iterator[dict]:
 def fitting(inputs: Inputs, english) -> Iterator[dict]:
     examples = vowpal_examples(inputs)
     for ngrams, name in ((1, "unigrams"), (2, "bigrams")):
-        title, time = f"Fit naive Bayes, {name}, {inputs.size()}", seconds(ours(ngrams).fit, english)
-        raw = seconds(ours(ngrams, calibrate=False).fit, english)
+        title, models = (
+            f"Fit naive Bayes, {name}, {inputs.size()}",
+            (ours(ngrams), ours(ngrams, calibrate=False)),
+        )
+        # A small difference needs more rounds, taken in turn.
+        rounds = [[seconds(model.fit, english, 1) for model in models] for _ in range(5)]
+        time, raw = map(min, zip(*rounds, strict=True))
         note = f"{inputs.megabytes / time:,.0f} MB/s; the estimate and calibration add {time / raw - 1:.0%}"
         yield job(title, SKLEARN, time, seconds(naive_bayes(ngrams).fit, english), note)
-        passes = [float(output(*PEER, "vowpal_wabbit", examples, "--ngram", ngrams)) for _ in range(3)]
+        passes = [float(output(*PEER, "vowpal_wabbit", examples, "--ngram", ngrams)) for _ in rounds]
         yield job(title, "Vowpal Wabbit, one pass", time, min(passes), "its text is cleaned beforehand")
 
 
@@ -69,13 +74,13 @@ def predicting(inputs: Inputs, english) -> Iterator[dict]:
 
 
 def variety(inputs: Inputs) -> Iterator[dict]:
-    """Other scripts, shapes and methods, at a quarter of the size, and a small corpus."""
-    size = inputs.size(0.25)
-    for kind, (name, options) in OTHER_TEXT.items():
-        rows = partial(columns, inputs.large(kind, 0.25))
-        theirs = seconds(naive_bayes(**options).fit, rows)
-        yield job(f"Fit naive Bayes, {name}, {size}", SKLEARN, seconds(ours().fit, rows), theirs)
-    rows = partial(columns, inputs.large("english", 0.25))
+    """Other scripts; other shapes and methods, at a quarter of the size; and small corpora."""
+    for kind, (name, share, options) in OTHER_TEXT.items():
+        rows, model = partial(columns, inputs.large(kind, share)), ours()
+        times = seconds(model.fit, rows), seconds(naive_bayes(**options).fit, rows)
+        note = f"{model.model_.vocabulary.size:,} terms"
+        yield job(f"Fit naive Bayes, {name}, {inputs.size(share)}", SKLEARN, *times, note)
+    rows, size = partial(columns, inputs.large("english", 0.25)), inputs.size(0.25)
     for name, peer in (("Bernoulli", BernoulliNB()), ("complement", ComplementNB())):
         theirs = seconds(naive_bayes().set_params(multinomialnb=peer).fit, rows)
         yield job(

@@ -81,6 +81,11 @@ def test_words_sort_by_code_point(words):
     assert [ordered.strings()[place] for place in places] == listed
 
 
+def test_long_runs_of_words_that_start_alike_sort_too():
+    words = [f"{start}{number}" for start in ("8 bytes.", "sixteen bytes...") for number in range(3000)]
+    assert Words.of(words[::-1]).sorted()[0].strings() == sorted(words)
+
+
 @pytest.mark.parametrize(("ngrams", "most"), [(1, 2), (1, 700), (3, 2), (2, 700)])
 def test_many_rows_count_alike_on_any_number_of_threads(ngrams, most):
     texts = documents(12_000, words=60_000)[0]

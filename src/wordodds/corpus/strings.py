@@ -42,9 +42,8 @@ def spans_of(strings: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
 
     def encode(run: tuple[int, int]) -> np.ndarray:
         points = np.empty(lengths[slice(*run)].max() + _BLOCK, np.uint32)
-        data = np.empty(
-            4 * (offsets[run[1]] - offsets[run[0]]) + _BLOCK, np.uint8
-        )  # Unused pages cost nothing.
+        # Unused pages cost nothing.
+        data = np.empty(4 * (offsets[run[1]] - offsets[run[0]]) + _BLOCK, np.uint8)
         _encode(objects + 8 * run[0], spans[slice(*run)], points, data)
         return data
 
@@ -133,7 +132,8 @@ def _locate(objects: int, string_type: int, spans: np.ndarray) -> int:
     """Fill `spans`. A string that needs encoding gets its length in characters; returns how many do."""
     waiting = 0
     for row in range(len(spans)):
-        prefetch(bytes_at(_word_at(objects + 8 * min(row + 16, len(spans) - 1)), 0), 16)
+        for field in (_STATE - 24, _STATE):  # The type and the flags may lie in two cache lines.
+            prefetch(bytes_at(_word_at(objects + 8 * min(row + 32, len(spans) - 1)), 0), field)
         item = _word_at(objects + 8 * row)
         if _word_at(item + _STATE - 24) == string_type and not _word_at(item + _STATE) & _ASCII:
             spans[row, 0], spans[row, 1], waiting = _NOT_ASCII, _word_at(item + _STATE - 16), waiting + 1

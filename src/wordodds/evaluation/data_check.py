@@ -196,9 +196,8 @@ def _suspects(search: Search, data: Dataset, seed: int) -> list[dict[str, Any]]:
     first, folds = probabilities(scored), k_fold(data.groups, codes, _FOLDS, seed + 1)
     doubted = (first[every, codes] < _UNLIKELY) & (first.argmax(axis=1) != codes)
     sizes = np.bincount(codes)
-    doubted &= (2 * np.bincount(codes, doubted) < sizes)[
-        codes
-    ]  # A rare or hard class must keep its examples.
+    # A rare or hard class must keep its examples.
+    doubted &= (2 * np.bincount(codes, doubted) < sizes)[codes]
 
     def refit(fold: int) -> None:
         held, fitted = folds == fold, blend.fit(data.take((folds != fold) & ~doubted))

@@ -27,11 +27,7 @@ _TYPICAL, _CLASSES, _EXCERPT = 3, 3, 400
 _CANDIDATES = 8  # Terms tried for each that is shown, as several may be pieces of one word.
 _FAINT = 0.002  # Of a topic's heaviest term. Lighter ones are noise.
 _MOST_REPEATS = 3  # A name repeated all through one document should not earn a topic.
-_SHORT, _ROWS_FOR_PAIRS, _LONGEST_FOR_PAIRS = (
-    12,
-    100,
-    100,
-)  # Kept terms a text; texts; terms of a paired text.
+_SHORT, _ROWS_FOR_PAIRS, _LONGEST_FOR_PAIRS = 12, 100, 100  # Terms in a text; texts; terms in a paired text.
 _LIFT = 0.4  # How far terms are ranked by being special to a topic, not only common in it (Sievert and Shirley, 2014).
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from wordodds.runtime.kernels import i64, kernel
 from wordodds.runtime.machine import mix, prefetch
 from wordodds.runtime.rows import offsets_of
+from wordodds.runtime.sorting import radix_sort, sorting_room
 from wordodds.runtime.threads import even_ranges, parallel_map
 from wordodds.text.hashing import expect_pair, pair_key, pair_slot, pair_table, table_shape
 from wordodds.text.stream import Tokens
@@ -91,10 +92,8 @@ def count_level(
     runs = even_ranges(bounds, 1 << 19)
 
     def sort(run: tuple[int, int]) -> None:
-        for bucket in range(*run):
-            mine = items[bounds[bucket] : bounds[bucket + 1]]
-            mine.sort()
-            found[bucket] = _count_distinct(mine, layout)
+        spare = np.empty(np.diff(bounds[run[0] : run[1] + 1]).max(), items.dtype)
+        _sort_buckets(items, bounds, *run, layout, spare, sorting_room(len(spare)), found)
 
     parallel_map(sort, runs)
     terms, cells = offsets_of(found[:, 0]), offsets_of(found[:, 1]) + len(shorter.classes)
@@ -162,14 +161,31 @@ def _deal(
 
 
 @kernel
-def _count_distinct(items: np.ndarray, layout: _Layout) -> tuple[int, int]:
-    """The terms and the cells in a sorted bucket."""
-    terms = cells = int(len(items) > 0)
-    for at in range(len(items) - 1):
-        change = u64(items[at] ^ items[at + 1]) >> u64(layout.repeat_bits)
-        cells += change != 0
-        terms += change >> u64(layout.class_bits) != 0
-    return terms, cells
+def _sort_buckets(
+    items: np.ndarray,
+    bounds: np.ndarray,
+    first: int,
+    last: int,
+    layout: _Layout,
+    spare: np.ndarray,
+    room: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    """Sort some buckets, and put the number of terms and cells in each in `found`."""
+    _, _, prefix_bits, word_bits, class_bits, repeat_bits = layout
+    for bucket in range(first, last):
+        mine = items[bounds[bucket] : bounds[bucket + 1]]
+        if len(mine) == 0:
+            continue
+        radix_sort(
+            mine, spare, spare[:0], spare[:0], prefix_bits + word_bits + class_bits + repeat_bits, room
+        )
+        terms = cells = 1
+        for at in range(len(mine) - 1):
+            change = u64(mine[at] ^ mine[at + 1]) >> u64(repeat_bits)
+            cells += change != 0
+            terms += change >> u64(class_bits) != 0
+        found[bucket, 0], found[bucket, 1] = terms, cells
 
 
 @kernel

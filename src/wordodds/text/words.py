@@ -9,9 +9,11 @@ from wordodds.corpus.texts import gather_spans
 from wordodds.runtime.kernels import inline, kernel
 from wordodds.runtime.machine import load_word, prefetch, swap_bytes
 from wordodds.runtime.rows import offsets_of
+from wordodds.runtime.sorting import radix_sort, sorting_room
 
 u64 = np.uint64
 PADDING = 16  # Kernels load this many bytes from the start of any word.
+_WORTH_RADIX = 600
 
 
 class Words(NamedTuple):
@@ -40,10 +42,9 @@ class Words(NamedTuple):
 
     def sorted(self) -> tuple["Words", np.ndarray]:
         """The words in order of code point, and where each one went."""
-        heads = np.empty(self.size, u64)
-        _read_heads(self, heads)
-        order = np.argsort(heads)
-        _sort_ties(self, heads[order], order, heads, np.empty_like(order))
+        heads, order = np.empty((2, self.size), u64), np.empty((2, self.size), np.uint32)
+        _sort(self, *heads, *order, sorting_room(self.size))
+        order = order[0].astype(np.int64)
         places = np.empty(self.size, np.int32)
         places[order] = np.arange(self.size, dtype=np.int32)
         return self.take(order), places
@@ -111,16 +112,18 @@ def _compare(left: Words, one: int, right: Words, two: int) -> int:
 
 
 @kernel
-def _read_heads(words: Words, heads: np.ndarray) -> None:
-    for index in range(len(heads)):
-        heads[index] = _head(words.data, words.offsets[index], words.offsets[index + 1])
-
-
-@kernel
-def _sort_ties(
-    words: Words, heads: np.ndarray, order: np.ndarray, spare_heads: np.ndarray, spare: np.ndarray
+def _sort(
+    words: Words,
+    heads: np.ndarray,
+    spare_heads: np.ndarray,
+    order: np.ndarray,
+    spare: np.ndarray,
+    room: np.ndarray,
 ) -> None:
-    """Merge sort each run of words that share their first eight bytes, by their next eight and then by the rest."""
+    """Sort by the first eight bytes. Then merge sort each run that shares them, by the next eight and the rest."""
+    for index in range(len(order)):
+        heads[index], order[index] = _head(words.data, words.offsets[index], words.offsets[index + 1]), index
+    radix_sort(heads, spare_heads, order, spare, 64, room)
     first = 0
     for end in range(1, len(order) + 1):
         if end < len(order) and heads[end] == heads[first]:
@@ -130,11 +133,15 @@ def _sort_ties(
             prefetch(words.data, words.offsets[order[min(at + 8, len(order) - 1)]] + 8)
             stop = words.offsets[order[at] + 1]
             heads[at] = _head(words.data, min(words.offsets[order[at]] + 8, stop), stop)
+        if end - first > _WORTH_RADIX:  # As in Thai, where eight bytes are under three characters.
+            radix_sort(heads[first:end], spare_heads, order[first:end], spare, 64, room)
         width = 1
         while width < end - first:
             for low in range(first, end - width, 2 * width):
                 middle, high = u64(low + width), u64(min(low + 2 * width, end))
                 left, right = u64(low), middle
+                if heads[middle - u64(1)] < heads[middle]:
+                    continue
                 for at in range(u64(low), high):
                     if left == middle or right == high:
                         from_left = right == high
