@@ -12,11 +12,8 @@ ORDER = [
     "runtime", "corpus", "text", "features", "methods", "validation", "classifier", "evaluation", "report", "cluster",
     "cli",
 ]  # fmt: skip
-DISPLAYS = {
-    "_repr_html_",
-    "plot",
-    "save_report",
-}  # A result reaches `report` when it is asked to show itself.
+# A result reaches `report` when it is asked to show itself.
+DISPLAYS = {"_repr_html_", "plot", "save_report"}
 
 
 def imported(node):

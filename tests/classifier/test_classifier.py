@@ -91,10 +91,10 @@ def test_several_labels_a_row(method):
 @pytest.mark.parametrize("classes", [2, 10])
 def test_a_size_limit_holds_and_keeps_the_terms_that_matter(method, classes, tmp_path):
     train, test = (documents(1500, classes, 0.3, 20_000, seed=seed) for seed in (0, 1))
-    whole, small = (Classifier(method, max_size=size).fit(*train) for size in (None, "20KB"))
+    whole, small = (Classifier(method, max_size=size).fit(*train) for size in (None, "12KB"))
     whole.save(tmp_path / "whole")
     small.save(tmp_path / "small")
-    assert (tmp_path / "small").stat().st_size <= 20_000 < (tmp_path / "whole").stat().st_size
+    assert (tmp_path / "small").stat().st_size <= 12_000 < (tmp_path / "whole").stat().st_size
     assert wordodds.load(tmp_path / "small").score(*test) > whole.score(*test) - 0.02
 
 

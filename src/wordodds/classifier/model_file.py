@@ -48,6 +48,7 @@ _FAULTS = (
     AttributeError,
     ArithmeticError,
     RecursionError,
+    zlib.error,
 )
 # These bounds are far past what training gives, and keep every score and probability finite.
 _MOST_EXPONENT, _MOST_IDF = 90, 1000
@@ -80,7 +81,7 @@ def load_model(path: PathLike, tokenizer: Tokenizer | None, finish: Callable[[Mo
     try:
         header, arrays = _read(path)
         try:
-            return finish(_decode(header["model"], Stored(arrays), tokenizer))
+            return finish(_decode(header["model"], Stored(arrays, header["model"]["deflated"]), tokenizer))
         except WordoddsError as error:
             raise Damaged(f"settings: {str(error)[:200].rstrip('.')}") from None
     except OSError as error:
@@ -145,6 +146,8 @@ def _encode(model: Model) -> tuple[str, dict[str, np.ndarray]]:
         ],
         "topics": [_encode_topics(block, f"topics{place}", out) for place, block in enumerate(model.topics)],
         "about": model.about,
+        # Only a model with a size limit is compressed, since the others load faster as they are.
+        "deflated": {} if model.about["options"]["max_size"] is None else out.deflate(),
     }
     description = json.loads(json.dumps(description))
     header = {"format": FORMAT, "checksum": _checksum(description, out.arrays), "model": description}

@@ -1,5 +1,7 @@
 """Arrays on their way into a model file, made small, and on their way out, checked."""
 
+import math
+import zlib
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ from wordodds.runtime.rows import Rows, offsets_of
 from wordodds.text.words import PADDING, Words
 
 _LARGEST = 1e31  # Sums of such weights stay finite.
+_MOST_INFLATION = 100  # So that a small file cannot ask for much memory.
 
 
 class Damaged(Exception):
@@ -43,10 +46,30 @@ class Storing:
         self.numbers(f"{name}.lengths", np.diff(table.starts))
         self.numbers(f"{name}.classes", table.columns)
 
+    def deflate(self) -> dict[str, list[Any]]:
+        """Compress the arrays that gain by it, and return the type and shape of each."""
+        kinds = {}
+        for name, array in self.arrays.items():
+            packed = zlib.compress(array.data, 6 if array.nbytes < 1 << 20 else 1)
+            # Padding keeps an array of nearly one value within the bound that a reader sets.
+            packed = packed.ljust(array.nbytes // _MOST_INFLATION + 1, b"\0")
+            if len(packed) + 100 < array.nbytes:
+                self.arrays[name], kinds[name] = (
+                    np.frombuffer(packed, np.uint8),
+                    [array.dtype.str, array.shape],
+                )
+        return kinds
+
 
 class Stored:
-    def __init__(self, arrays: dict[str, np.ndarray]) -> None:
+    def __init__(self, arrays: dict[str, np.ndarray], deflated: dict[str, list[Any]]) -> None:
         self.arrays = arrays
+        for name, (kind, shape) in deflated.items():
+            require(np.dtype(kind).kind in "fiu" and all(type(length) is int for length in shape), name)
+            size = math.prod(shape) * np.dtype(kind).itemsize
+            require(0 < size <= _MOST_INFLATION * arrays[name].nbytes, name)
+            data = zlib.decompressobj().decompress(arrays[name].data, size)
+            arrays[name] = np.frombuffer(bytearray(data), kind).reshape(shape).astype(np.dtype(kind).name)
 
     def floats(self, name: str, shape: int | tuple[int, int] | None, optional: bool = False) -> Any:
         """Finite numbers of any type, in an array of this shape, or of any length."""
