@@ -221,7 +221,7 @@ def test_saved_predictions_are_the_held_out_ones_under_their_own_row_numbers(tmp
 def test_too_many_scores_are_sampled_but_every_row_is_trained_on(monkeypatch):
     data = documents(1000)
     whole = evaluate("multinomial", *data, leave_one_out=True).predictions
-    monkeypatch.setattr(protocols, "MOST_SCORES", 400)
+    monkeypatch.setattr(protocols, "most_scores", lambda: 400)
     some = evaluate("multinomial", *data, leave_one_out=True).predictions
     assert len(some.rows) == 200
     np.testing.assert_allclose(some.scored.scores, whole.scored.scores[some.rows.numbers - 1])

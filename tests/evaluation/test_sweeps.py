@@ -51,7 +51,7 @@ def test_a_clearly_better_setting_is_chosen():
 def test_a_sweep_too_large_to_hold_at_once_gives_the_same(monkeypatch):
     data = documents(200)
     whole = evaluate("multinomial", *data, **GRID).to_dict()
-    monkeypatch.setattr(held_out, "MOST_SCORES", 3 * 400)
+    monkeypatch.setattr(held_out, "most_scores", lambda: 3 * 400)
     assert evaluate("multinomial", *data, **GRID).to_dict() == whole
 
 

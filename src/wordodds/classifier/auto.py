@@ -28,10 +28,12 @@ METRICS = ("accuracy", "macro-f1")
 _CHAR_SIZES = (2, 5)
 # Character n-grams cost ten times what words do, and matter less as data grows.
 _MOST_CHAR_BYTES = 30_000_000
+_MOST_CHAR_WORK = 800_000_000  # Bytes of text times classes.
 _CHAR_COST = 100
 _RARE_GRAM_BYTES = 2_000_000  # Past this much text, an n-gram seen once does not earn its size.
 _MOST_TERMS = 1_500_000
-_SEARCH_BYTES = 40_000_000  # The search trains on no more than this.
+_SEARCH_BYTES = 40_000_000  # The search trains on no more than this,
+_SEARCH_ROWS, _SEARCH_ROWS_A_CLASS = 100_000, 1000  # nor on more rows than the larger of these.
 _MOST_NBSVM_CLASSES = 16
 _CROSS_FITS = 3
 
@@ -94,9 +96,10 @@ class Search(Recipe):
         open_pruning = vectorizer.min_docs is None and vectorizer.min_count is None
         return cls(start, start.pruning, open_chars, open_pruning, not topics, auto.metric == "macro-f1")
 
-    def reading(self, size: int) -> tuple[Analyzer, int]:
+    def reading(self, size: int, classes: int) -> tuple[Analyzer, int]:
         analyzer = self.start.analyzer
-        if self.open_chars and size > min(_MOST_CHAR_BYTES, memory_budget() // _CHAR_COST):
+        most = min(_MOST_CHAR_BYTES, _MOST_CHAR_WORK // classes, memory_budget() // _CHAR_COST)
+        if self.open_chars and size > most:
             analyzer = replace(analyzer, char_ngrams=None)
         return analyzer, self._gram_docs(size)
 
@@ -173,7 +176,8 @@ class Search(Recipe):
 
     def _searched(self, data: Dataset, folds: np.ndarray) -> tuple[Dataset, np.ndarray]:
         """The held-out rows, and as many others as the search can afford to train on."""
-        share = _SEARCH_BYTES / data.labelled.texts.sizes.sum()
+        rows = max(_SEARCH_ROWS, _SEARCH_ROWS_A_CLASS * data.targets.classes)
+        share = min(_SEARCH_BYTES / data.labelled.texts.sizes.sum(), rows / len(data))
         if share >= 1:
             return data, folds
         trains = at_most(np.where(folds == NEVER, 0, NEVER), data.groups, max(1, int(share * len(data)))) == 0

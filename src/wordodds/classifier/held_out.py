@@ -11,6 +11,7 @@ from wordodds.classifier.recipes import Named, Recipe
 from wordodds.methods.naive_bayes import NaiveBayes
 from wordodds.methods.scorer import Scored
 from wordodds.methods.targets import Targets
+from wordodds.runtime.memory import memory_budget
 from wordodds.runtime.notes import progress
 from wordodds.runtime.threads import parallel_map
 from wordodds.validation.splits import NEVER, at_most, can_fold, k_fold
@@ -18,9 +19,13 @@ from wordodds.validation.subtraction import held_out_scores
 
 T = TypeVar("T")
 
-MOST_SCORES = 20_000_000  # Rows times classes, held at once.
 _SMALL = 5_000_000  # Matrices with fewer values than this are fitted several at a time.
 _CHOICES = 5
+
+
+def most_scores() -> int:
+    """Rows times classes, held at once. Blending, calibrating and measuring each make copies."""
+    return min(20_000_000, memory_budget() // 200)
 
 
 def usual_folds(recipe: Recipe, data: Dataset, seed: int) -> np.ndarray | None:
@@ -42,7 +47,7 @@ def usual_folds(recipe: Recipe, data: Dataset, seed: int) -> np.ndarray | None:
         size = int(data.labelled.texts.sizes.sum())
         wanted = min(-(-6000 * count // len(data)), max(1, 30_000_000 // size))
         folds[folds >= wanted] = NEVER
-    return at_most(folds, data.groups, MOST_SCORES // data.targets.classes)
+    return at_most(folds, data.groups, most_scores() // data.targets.classes)
 
 
 def held_out(recipes: Sequence[Recipe], data: Dataset, folds: np.ndarray) -> list[Scored]:
@@ -119,7 +124,7 @@ def compare(recipes: Sequence[Recipe], data: Dataset, folds: np.ndarray, seed: i
 def _in_turn(recipes: Sequence[Recipe], data: Dataset, folds: np.ndarray) -> Iterator[Scored]:
     """`held_out`, for only as many recipes at a time as memory allows."""
     data = recipes[0].prepare(data)
-    step = max(1, MOST_SCORES // (int(np.count_nonzero(folds != NEVER)) * data.targets.classes))
+    step = max(1, most_scores() // (int(np.count_nonzero(folds != NEVER)) * data.targets.classes))
     for first in range(0, len(recipes), step):
         yield from held_out(recipes[first : first + step], data, folds)
 

@@ -83,9 +83,9 @@ class Plan:
                 "Naive Bayes gives one label a row. For several, use auto, svm, logistic or nbsvm."
             )
 
-    def reading(self, size: int) -> tuple[Any, int]:
+    def reading(self, size: int = 0, classes: int = 2) -> tuple[Any, int]:
         """A reading that serves every recipe."""
-        readings = [recipe.reading(size) for recipe in self.recipes]
+        readings = [recipe.reading(size, classes) for recipe in self.recipes]
         return readings[0][0], min(docs for _, docs in readings)
 
     def among_naive_bayes(self) -> "Plan":

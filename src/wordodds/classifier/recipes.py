@@ -66,7 +66,7 @@ class Recipe:
     binary = False  # Whether those are counts of documents.
     usual_power = 0.0  # How the temperature is expected to grow with length.
 
-    def reading(self, size: int) -> tuple[Analyzer, int]:
+    def reading(self, size: int, classes: int) -> tuple[Analyzer, int]:
         """How to read so many bytes of text: the analyzer, and `Dataset.read`'s `gram_docs`."""
         raise NotImplementedError
 
@@ -115,10 +115,9 @@ class Named(Recipe):
     def usual_power(self) -> float:  # type: ignore[override]
         return 0.6 if self.scheme[2] == NO_NORM else 0.0
 
-    def reading(self, size: int) -> tuple[Analyzer, int]:
-        return self.analyzer, 1 if self.subtracts else max(
-            self.pruning.min_count or 1, self.pruning.min_docs or 1
-        )
+    def reading(self, size: int, classes: int) -> tuple[Analyzer, int]:
+        least = max(self.pruning.min_count or 1, self.pruning.min_docs or 1)
+        return self.analyzer, 1 if self.subtracts else least
 
     def prepare(self, data: Dataset) -> Dataset:
         return data.counted(self.binary) if self.subtracts else data

@@ -41,7 +41,7 @@ def estimate_sample(grouped: bool = False, ngrams: int = 1) -> Sample:
 def memory_sample(plan: Plan) -> Sample:
     """As many rows as a recipe can be fitted on within the memory budget."""
     size = int(memory_budget() * 0.8) // plan.recipes[0].memory_per_byte()
-    return Sample(size, size, least=32)
+    return Sample(size, size, least=96)
 
 
 @dataclass(eq=False)
@@ -71,7 +71,7 @@ class Trainer:
     ) -> None:
         self.plan, self._estimate, self._background = plan, estimate or len(plan.recipes) > 1, background
         self.sample = (
-            estimate_sample(grouped, plan.reading(0)[0].ngrams) if plan.streams else memory_sample(plan)
+            estimate_sample(grouped, plan.reading()[0].ngrams) if plan.streams else memory_sample(plan)
         )
         self.class_docs = np.zeros(0)
         self.counts: TermCounts | None = None
@@ -157,7 +157,7 @@ class Trainer:
 def read_dataset(
     plan: Plan, rows: Labelled, classes: np.ndarray, background: Texts | None, size: int | None = None
 ) -> Dataset:
-    analyzer, gram_docs = plan.reading(int(rows.texts.sizes.sum()) if size is None else size)
+    analyzer, gram_docs = plan.reading(int(rows.texts.sizes.sum()) if size is None else size, len(classes))
     return Dataset.read(rows, classes, analyzer, background, gram_docs)
 
 

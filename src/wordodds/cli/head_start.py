@@ -49,7 +49,7 @@ def _rehearse(method: str) -> None:
     )
     vocabulary = Vocabulary(Words.of("abc"), chars=Words.of("de"))
     data = Dataset(
-        plan.reading(0)[0], vocabulary, matrix, rows, labelled, labelled.hashes, np.arange(2), rows[:0]
+        plan.reading()[0], vocabulary, matrix, rows, labelled, labelled.hashes, np.arange(2), rows[:0]
     )
     train(plan, data, True).fitted.score(data)
 

@@ -47,6 +47,8 @@ def run() -> None:
     """Run as a process."""
     gc.set_threshold(500_000, 50, 50)  # Collecting garbage while importing costs more than a small job.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Kernels have the cores, and idle BLAS threads spin.
+    # Arrow's allocator reserves a gigabyte at a time, which counts against a limit such as `ulimit -v`.
+    os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "64MiB")
     watch_signals()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

@@ -8,7 +8,7 @@ import numpy as np
 from wordodds.classifier.auto import Search
 from wordodds.classifier.classifier import Classifier
 from wordodds.classifier.dataset import Dataset
-from wordodds.classifier.held_out import MOST_SCORES, map_folds
+from wordodds.classifier.held_out import map_folds, most_scores
 from wordodds.classifier.intake import from_python
 from wordodds.classifier.plan import Plan
 from wordodds.classifier.training import read_dataset
@@ -127,7 +127,7 @@ def check_rows(
         if (
             isinstance(search, Search)
             and can_fold(data.groups, data.targets.codes)
-            and len(rows) * len(classes) <= MOST_SCORES
+            and len(rows) * len(classes) <= most_scores()
         ):
             check.suspects = _suspects(search, data, seed)
             unlikely = min(_UNLIKELY, 1 / len(classes))

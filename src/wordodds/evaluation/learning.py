@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from wordodds.classifier.dataset import Dataset
-from wordodds.classifier.held_out import MOST_SCORES, accuracy_of
+from wordodds.classifier.held_out import accuracy_of, most_scores
 from wordodds.classifier.recipes import Fitted, Recipe
 from wordodds.classifier.training import Trained
 from wordodds.methods.scorer import Scored
@@ -23,7 +23,7 @@ def training_accuracy(trained: Trained, data: Dataset) -> float:
 
 def own_scores(fitted: Fitted, data: Dataset, most: int = _MOST_ROWS) -> tuple[Dataset, Scored]:
     """About so many of the rows, and their scores."""
-    most = min(most, MOST_SCORES // data.targets.classes)
+    most = min(most, most_scores() // data.targets.classes)
     if len(data) > most:
         data = data.take(at_most(np.zeros(len(data), np.int32), data.groups, most) == 0)
     return data, fitted.score(data)

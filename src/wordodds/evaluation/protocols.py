@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from wordodds.classifier.dataset import Dataset
-from wordodds.classifier.held_out import MOST_SCORES, accuracies, best_of, compare
+from wordodds.classifier.held_out import accuracies, best_of, compare, most_scores
 from wordodds.classifier.plan import Plan
 from wordodds.classifier.training import Trained, sweep_details, train
 from wordodds.evaluation.learning import held_part, own_scores, training_accuracy
@@ -140,7 +140,7 @@ def _warn_of_cost(plan: Plan, protocol: Protocol, rounds: int, seconds: float) -
 
 
 def _splits(data: Dataset, protocol: Protocol, count: int, seed: int) -> Iterator[tuple[Dataset, np.ndarray]]:
-    most, rounds = MOST_SCORES // data.targets.classes, protocol.bootstrap or protocol.repeats
+    most, rounds = most_scores() // data.targets.classes, protocol.bootstrap or protocol.repeats
     if len(data) > most:
         note(f"About {most:,} of the {len(data):,} rows are scored; all are trained on.")
     with progress("Resampling", rounds) as advance:

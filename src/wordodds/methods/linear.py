@@ -1,6 +1,7 @@
 """The linear methods: an SVM, logistic regression and NBSVM, all on the one solver."""
 
 from collections.abc import Callable
+from threading import BoundedSemaphore
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,10 +12,10 @@ from wordodds.methods.solver import HINGE, LOGISTIC, solve
 from wordodds.methods.targets import Targets
 from wordodds.methods.weights import join_classes, largest
 from wordodds.runtime.errors import positive_number, share, whole_number
-from wordodds.runtime.machine import LANES
 from wordodds.runtime.memory import memory_budget
 from wordodds.runtime.rows import Rows, renumbering
 from wordodds.runtime.threads import parallel_map
+from wordodds.runtime.vectors import LANES
 
 MOST_DENSE_WEIGHTS = 24_000_000
 MOST_SPARSE_WEIGHTS = 6_000_000
@@ -72,20 +73,23 @@ class LinearMethod(Method):
         wanted = np.arange(int(targets.classes == 2 and targets.sets is None), targets.classes)
         rows, members = targets.members()
         sparse = features.width * len(wanted) > min(MOST_DENSE_WEIGHTS, memory_budget() // 40)
+        most = min(MOST_SPARSE_WEIGHTS, memory_budget() // 160)
+        # A run of classes needs three cache lines for each row, and with its copies as many for each term.
+        room = BoundedSemaphore(max(memory_budget() // 2 // (200 * (features.height + features.width)), 1))
 
-        def learn_some(some: np.ndarray) -> tuple[np.ndarray | Rows, np.ndarray]:
-            signs, mine = (
-                np.full((features.height, len(some)), -1, np.int8),
-                (members >= some[0]) & (members <= some[-1]),
-            )
-            signs[rows[mine], members[mine] - some[0]] = 1
-            table = solver(some, signs)
-            most = min(MOST_SPARSE_WEIGHTS, memory_budget() // 160) * len(some) // len(wanted)
-            return largest(table[:-1], most) if sparse and len(wanted) > 1 else table[:-1], table[-1].copy()
+        def learn_some(some: np.ndarray) -> tuple[Any, np.ndarray]:
+            with room:
+                signs = np.full((features.height, len(some)), -1, np.int8)
+                mine = (members >= some[0]) & (members <= some[-1])
+                signs[rows[mine], members[mine] - some[0]] = 1
+                table = solver(some, signs)
+                weights = table[:-1]
+                if sparse and len(wanted) > 1:
+                    weights = largest(weights, most * len(some) // len(wanted)).to_scipy().tocoo()
+                return weights, table[-1].copy()
 
-        weights, biases = zip(
-            *parallel_map(learn_some, np.array_split(wanted, -(-len(wanted) // LANES))), strict=True
-        )
+        runs = np.array_split(wanted, -(-len(wanted) // LANES))
+        weights, biases = zip(*parallel_map(learn_some, runs), strict=True)
         bias = np.zeros(targets.classes)
         bias[wanted] = np.concatenate(biases)
         bias[targets.sizes() == 0] = IMPOSSIBLE

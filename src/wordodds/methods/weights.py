@@ -21,15 +21,13 @@ def largest(table: np.ndarray, most: int) -> Rows:
     return Rows(starts, classes.astype(np.uint32), table[terms, classes], table.shape[1])
 
 
-def join_classes(parts: Sequence[Weights]) -> Weights:
-    """Tables for the same terms, side by side."""
-    if dense := [part for part in parts if isinstance(part, np.ndarray)]:
-        return np.concatenate(dense, axis=1)
+def join_classes(parts: Sequence[Any]) -> Weights:
+    """Tables for the same terms, side by side: dense, or SciPy's COO, whose size does not follow the terms."""
+    if isinstance(parts[0], np.ndarray):
+        return np.concatenate(parts, axis=1)
     from scipy import sparse
 
-    return _from_scipy(
-        sparse.hstack([part.to_scipy() for part in parts if isinstance(part, Rows)], format="csr")
-    )
+    return _from_scipy(sparse.hstack(parts, format="csr"))
 
 
 def take_terms(weights: Weights, terms: slice) -> Weights:

@@ -135,39 +135,3 @@ def mix(_: Any, left: Any, right: Any) -> Any:
         return builder.trunc(builder.xor(product, builder.lshr(product, _I128(64))), _I64)
 
     return types.uint64(types.uint64, types.uint64), emit
-
-
-LANES = 16  # Floats of 32 bits in one cache line.
-
-
-@intrinsic
-def add_lanes(_: Any, target: Any, at: Any, source: Any, start: Any, factor: Any) -> Any:
-    """`target[at:at + 16] += factor * source[start:start + 16]`, by flat positions, in one vector operation."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        _add_to(context, builder, target, args, _lanes(context, builder, source, args[2], args[3]), args[4])
-
-    return types.none(target, types.int64, source, types.int64, types.float32), emit
-
-
-@intrinsic
-def add_scaled_lanes(_: Any, target: Any, at: Any, source: Any, scales: Any, factor: Any) -> Any:
-    """`target[at:at + 16] += factor * source[:16] * scales[at:at + 16]`."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        first = _lanes(context, builder, source, args[2], _I64(0))
-        product = builder.fmul(first, _lanes(context, builder, scales, args[3], args[1]))
-        _add_to(context, builder, target, args, product, args[4])
-
-    return types.none(target, types.int64, source, scales, types.float32), emit
-
-
-def _lanes(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
-    vector = ir.VectorType(ir.FloatType(), LANES)
-    return builder.load(pointer_into(context, builder, kind, array, at, vector, LANES), align=4)
-
-
-def _add_to(context: Any, builder: Any, kind: Any, args: Any, vector: Any, factor: Any) -> None:
-    pointer = pointer_into(context, builder, kind, args[0], args[1], vector.type, LANES)
-    scaled = builder.fmul(vector, splat(builder, factor, LANES))
-    builder.store(builder.fadd(builder.load(pointer, align=4), scaled), pointer, 4)

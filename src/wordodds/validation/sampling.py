@@ -13,6 +13,7 @@ from wordodds.corpus.texts import Texts
 from wordodds.methods.targets import Targets
 
 _LEAST_GROUPS = 20
+_MOST_DISCOUNT = 8
 _ALL = np.uint64(2**64 - 1)
 
 
@@ -61,6 +62,7 @@ class Sample:
     """Keeps every row while they cost at most `whole`, and after that, rows that cost about `part`.
 
     A row costs its bytes, but at least `least`, which bounds the rows, and at most `most`, which keeps enough.
+    A very long one costs an eighth of its bytes, which bounds the memory.
     """
 
     def __init__(self, whole: int, part: int, least: int = 128, most: int = 2**40) -> None:
@@ -101,7 +103,7 @@ class Sample:
         return self._parts[0]
 
     def _costs(self, rows: Labelled) -> np.ndarray:
-        return np.clip(rows.texts.sizes, *self._bounds)
+        return np.maximum(np.clip(rows.texts.sizes, *self._bounds), rows.texts.sizes // _MOST_DISCOUNT)
 
     def _cut(self) -> None:
         rows = Labelled.join(self._parts)
