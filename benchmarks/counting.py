@@ -67,7 +67,7 @@ def predicting(inputs: Inputs, english) -> Iterator[dict]:
         seconds(model.predict, lambda: english()[:1]),
         seconds_each(lambda: model.predict(short), 50_000),
     )
-    _, their_batch, their_one = fasttext_seconds(inputs)
+    _, their_batch, their_one = fasttext_seconds(inputs.large("english"))
     yield job(f"Predict, naive Bayes, {inputs.size()}", "fastText", batch, their_batch)
     yield job("Predict one 10-word text", "fastText", one, their_one)
     yield job("Predict one 10-word text", SKLEARN, one, seconds_each(lambda: pipeline.predict(short), 500))
@@ -112,11 +112,8 @@ def vowpal_examples(inputs: Inputs) -> Path:
 
 
 @cache
-def fasttext_seconds(inputs: Inputs) -> list[float]:
-    """To train on the English corpus, to predict it all, and to predict one short text."""
-    path, rows = (
-        inputs.large("english").with_suffix(".fasttext"),
-        zip(*columns(inputs.large("english")), strict=True),
-    )
+def fasttext_seconds(corpus: Path) -> list[float]:
+    """To train on a corpus, to predict it all, and to predict one short text."""
+    path, rows = corpus.with_suffix(".fasttext"), zip(*columns(corpus), strict=True)
     path.write_text("".join(f"__label__{label} {text}\n" for text, label in rows), encoding="utf-8")
     return list(map(float, output(*PEER, "fasttext", path, thread_count()).split()))

@@ -13,6 +13,13 @@ from timing import WORDODDS, Inputs, columns, job, peak_memory, seconds
 import wordodds
 from wordodds import Classifier, LinearSVM, LogisticRegression, Vectorizer
 
+LARGE = {
+    "english": ("2 classes", 1),
+    "news": ("20 classes", 1),
+    "short": ("12-word texts, 77 classes", 0.25),
+    "many": ("1,000 classes", 0.1),
+}
+
 
 def small(inputs: Inputs) -> Iterator[dict]:
     """One round on each of the public corpora."""
@@ -29,13 +36,15 @@ def small(inputs: Inputs) -> Iterator[dict]:
 
 
 def large(inputs: Inputs) -> Iterator[dict]:
-    path, saved = inputs.large("english"), inputs.folder / "auto.wordodds"
-    training, memory = peak_memory(*WORDODDS, "train", path, "-o", saved)
-    their_training, their_predicting, _ = fasttext_seconds(inputs)
-    note = f"ours as a whole process, at a peak of {memory / 1e9:.1f} GB"
-    yield job(f"Train `auto`, {inputs.size()}", "fastText", training, their_training, note)
-    predicting = seconds(wordodds.load(saved).predict, lambda: columns(path)[:1])
-    yield job(f"Predict with `auto`, {inputs.size()}", "fastText", predicting, their_predicting)
+    saved = inputs.folder / "auto.wordodds"
+    for kind, (name, share) in LARGE.items():
+        path, title = inputs.large(kind, share), f"{name}, {inputs.size(share)}"
+        training, memory = min(peak_memory(*WORDODDS, "train", path, "-o", saved) for _ in range(2))
+        their_training, their_predicting, _ = fasttext_seconds(path)
+        note = f"ours as a whole process, at a peak of {memory / 1e9:.1f} GB"
+        yield job(f"Train `auto`, {title}", "fastText", training, their_training, note)
+        predicting = seconds(wordodds.load(saved).predict, lambda path=path: columns(path)[:1])
+        yield job(f"Predict with `auto`, {title}", "fastText", predicting, their_predicting)
 
 
 def solver(inputs: Inputs) -> Iterator[dict]:

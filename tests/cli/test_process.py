@@ -5,12 +5,16 @@ import os
 import subprocess
 import sys
 import time
+from unittest.mock import Mock
 
 import pytest
 
-from wordodds.cli import progress_bars
+import wordodds
+from wordodds.cli import head_start, progress_bars
 from wordodds.cli.console import reporting
+from wordodds.runtime.kernels import on_first_miss
 from wordodds.runtime.notes import note, progress
+from wordodds.runtime.threads import single_threaded
 
 WORDODDS = [sys.executable, "-m", "wordodds"]
 
@@ -75,3 +79,15 @@ def test_no_bar_goes_to_a_file_or_a_quiet_terminal(monkeypatch, stream, quiet):
     with reporting(quiet), progress("Training", 2) as advance:
         advance(1)
     assert errors.getvalue() == ""
+
+
+@pytest.mark.parametrize(("threads", "started"), [(1, 0), (2, 1)])
+def test_a_second_compiler_starts_even_if_a_pools_thread_misses_first(threads, started, monkeypatch):
+    commands = []
+    monkeypatch.setattr(subprocess, "Popen", lambda command, **_: commands.append(command) or Mock())
+    wordodds.set_threads(threads)
+    head_start.arrange("svm")
+    with single_threaded():
+        while on_first_miss:
+            on_first_miss.pop()()
+    assert [command[-1] for command in commands] == ["svm"] * started

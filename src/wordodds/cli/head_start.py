@@ -12,17 +12,17 @@ from wordodds.runtime.threads import thread_count
 
 def arrange(method: str | None) -> None:
     def start() -> None:
-        if thread_count() > 1 and cache_folder() is not None:
-            command, nowhere = [sys.executable, "-P", "-m", __name__, method or "auto"], subprocess.DEVNULL
-            atexit.register(
-                subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere).terminate
-            )
+        command, nowhere = [sys.executable, "-P", "-m", __name__, method or "auto"], subprocess.DEVNULL
+        if cache_folder() is not None:
+            helper = subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere)
+            atexit.register(helper.terminate)
 
-    on_first_miss[:] = [start]
+    # The first miss may come on a pool's thread, which counts as one.
+    on_first_miss[:] = [start] if thread_count() > 1 else []
 
 
 def _rehearse(method: str) -> None:
-    """Fit, cross-validate and score on a tiny matrix, so that no text kernel is needed."""
+    """Fit, cross-validate and score on a tiny matrix, so that no kernel that reads is needed."""
     from wordodds.classifier.classifier import Classifier
     from wordodds.classifier.dataset import Dataset
     from wordodds.classifier.plan import Plan
