@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import re
 import unicodedata
 from functools import cache
 
@@ -132,11 +133,12 @@ def test_spans_are_the_text(text):
 def test_reasons_in_a_batch_are_those_of_each_text(name, kind):
     model, texts = fitted(name, kind), ["", *TEXTS[:20]]
     codes = model.model_.score(texts).scores.argmax(axis=1)
-    for text, reasons in zip(texts, top_reasons(model.model_, Texts.of(texts), codes, 1), strict=True):
+    for text, reasons in zip(texts, top_reasons(model.model_, Texts.of(texts), codes, 3), strict=True):
         found = model.explain(text)
         sign = 1 if found.label == found.toward else -1
-        best = max((sign * line.value for line in found.words), default=0)
-        assert reasons.endswith(f"({best:+.2f})") if best > 0 else reasons is None
+        best = sorted((sign * line.value for line in found.words if sign * line.value > 0), reverse=True)[:3]
+        assert re.findall(r" \((\+[\d.]+)\)", reasons or "") == [f"{value:+.2f}" for value in best]
+        assert (reasons is None) == (not best)
 
 
 def test_an_explanation_is_plain_data_and_survives_saving(tmp_path):

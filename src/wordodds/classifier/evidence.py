@@ -7,7 +7,9 @@ import numpy as np
 from wordodds.classifier.model import Model
 from wordodds.classifier.plan import options_from_json
 from wordodds.corpus.texts import Texts
+from wordodds.runtime.kernels import kernel
 from wordodds.runtime.rows import Rows
+from wordodds.runtime.threads import parallel_map
 from wordodds.text.counting import vocabulary_of
 from wordodds.text.encoding import matrix_of
 from wordodds.text.stream import Tokens
@@ -117,29 +119,44 @@ def _credit(model: Model, tokens: Tokens, own: Vocabulary, terms: Rows, counts: 
 
 def top_reasons(model: Model, texts: Texts, classes: np.ndarray, count: int) -> list[str | None]:
     """For each text, the words that speak most for its class, with their evidence."""
-    reasons: list[str | None] = []
-    for rows in (slice(*run) for run in texts.ranges(1 << 19)):
-        evidence = evidence_of(model, texts[rows], classes[rows])
-        tokens, lengths = evidence.tokens, evidence.tokens.lengths
-        owners = np.repeat(np.arange(len(lengths)), lengths)
-        ids = tokens.ids[
-            np.arange(len(owners)) + np.repeat(tokens.spans[:, 0] - np.cumsum(lengths) + lengths, lengths)
-        ]
-        against = (classes[rows] == 0) & (len(model.classes) == 2) & (not model.multi_label)
-        pairs, which = np.unique(owners * tokens.words.size + ids, return_inverse=True)
-        documents, words = np.divmod(pairs, max(tokens.words.size, 1))
-        totals = np.bincount(which, evidence.credit, len(pairs)) * np.where(against, -1, 1)[documents]
-        order = np.lexsort((-totals, documents))
-        best = order[
-            (np.arange(len(order)) - np.searchsorted(documents, documents) < count) & (totals[order] > 0)
-        ]
-        found: list[list[str]] = [[] for _ in lengths]
-        for row, word, total in zip(
-            documents[best].tolist(),
-            tokens.words.take(words[best]).strings(),
-            totals[best].tolist(),
-            strict=True,
-        ):
-            found[row].append(f"{word} ({total:+.2f})")
-        reasons += [", ".join(mine) or None for mine in found]
-    return reasons
+    runs = [slice(*run) for run in texts.ranges(1 << 19)]
+    parts = parallel_map(lambda rows: _reasons(model, texts[rows], classes[rows], count), runs)
+    return [", ".join(mine) or None for part in parts for mine in part]
+
+
+def _reasons(model: Model, texts: Texts, classes: np.ndarray, count: int) -> list[list[str]]:
+    evidence = evidence_of(model, texts, classes)
+    tokens, lengths = evidence.tokens, evidence.tokens.lengths
+    against = (classes == 0) & (len(model.classes) == 2) & (not model.multi_label)
+    best, totals = np.zeros((len(texts), count), np.int32), np.zeros((len(texts), count))
+    credit = evidence.credit * np.repeat(np.where(against, -1, 1), lengths)
+    _rank_words(tokens.ids, tokens.spans, credit, np.zeros(tokens.words.size), best, totals)
+    found: list[list[str]] = [[] for _ in lengths]
+    rows, words = np.nonzero(totals)[0].tolist(), tokens.words.take(best[totals > 0]).strings()
+    for row, word, total in zip(rows, words, totals[totals > 0].tolist(), strict=True):
+        found[row].append(f"{word} ({total:+.2f})")
+    return found
+
+
+@kernel
+def _rank_words(
+    ids: np.ndarray,
+    spans: np.ndarray,
+    credit: np.ndarray,
+    sums: np.ndarray,
+    best: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    """Fill each row of `best` with the words that have the most credit above 0, the earlier in a tie."""
+    token = 0
+    for row in range(len(spans)):
+        words = ids[spans[row, 0] : spans[row, 1]]
+        for word in words:
+            sums[word], token = sums[word] + credit[token], token + 1
+        for word in words:
+            total, sums[word], place = sums[word], 0, best.shape[1]
+            while place > 0 and total > totals[row, place - 1]:
+                if place < best.shape[1]:
+                    best[row, place], totals[row, place] = best[row, place - 1], totals[row, place - 1]
+                place -= 1
+                best[row, place], totals[row, place] = word, total
