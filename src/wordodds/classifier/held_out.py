@@ -20,7 +20,7 @@ from wordodds.validation.subtraction import held_out_scores
 T = TypeVar("T")
 
 _SMALL = 5_000_000  # Matrices with fewer values than this are fitted several at a time.
-_CHOICES = 5
+_CHOICES = 4
 
 
 def most_scores() -> int:
@@ -102,7 +102,7 @@ class Comparison(NamedTuple):
 
 
 def compare(recipes: Sequence[Recipe], data: Dataset, folds: np.ndarray, seed: int) -> Comparison:
-    """Choosing anew for each of many folds is slow, so a fifth of them share a choice made without any of them."""
+    """Choosing anew for each of many folds is slow, so a quarter of them share a choice made without any of them."""
     data, targets = recipes[0].prepare(data), data.targets.take(np.flatnonzero(folds != NEVER))
     if len(recipes) == 1:
         (scored,) = held_out(recipes, data, folds)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from wordodds.classifier.dataset import Dataset
-from wordodds.classifier.held_out import accuracies, best_of, compare, most_scores
+from wordodds.classifier.held_out import accuracies, compare, most_scores
 from wordodds.classifier.plan import Plan
 from wordodds.classifier.training import Trained, sweep_details, train
 from wordodds.evaluation.learning import held_part, own_scores, training_accuracy
@@ -82,7 +82,11 @@ def run_resampling(plan: Plan, data: Dataset, protocol: Protocol) -> tuple[Evalu
             f"{count:,} folds need as many distinct texts or groups, and there are {groups:,}. Use fewer folds."
         )
     data = recipes[0].prepare(data)
-    trained, seconds = _fit_everything(plan, data)
+    for recipe in recipes:
+        data.kept(recipe.pruning, checked=True)
+    started = time.perf_counter()
+    trained = _fit_everything(plan, 0, data)
+    seconds = time.perf_counter() - started
     _warn_of_cost(
         plan,
         protocol,
@@ -99,9 +103,10 @@ def run_resampling(plan: Plan, data: Dataset, protocol: Protocol) -> tuple[Evalu
         pruned.append(compared.accuracies)
         unpruned.append(accuracies(whole.recipes, part, folds) if whole else np.empty(0))
         sizes.append(len(held))
-    details = sweep_details(
-        plan, data, np.average(pruned, 0, sizes), lambda _: np.average(unpruned, 0, sizes)
-    )
+    found = np.average(pruned, 0, sizes)
+    if winner := int(found.argmax()):
+        trained = _fit_everything(plan, winner, data)
+    details = sweep_details(plan, data, found, lambda _: np.average(unpruned, 0, sizes))
     evaluation = assessment.evaluation(
         data.classes, _name(protocol, count), **details, **_about(plan, trained)
     )
@@ -116,13 +121,9 @@ def run_resampling(plan: Plan, data: Dataset, protocol: Protocol) -> tuple[Evalu
     return evaluation, trained
 
 
-def _fit_everything(plan: Plan, data: Dataset) -> tuple[Trained, float]:
-    """The model of all the rows, with no estimate of its own, and the seconds that its one fit took."""
-    for recipe in plan.recipes:
-        data.kept(recipe.pruning, checked=True)
-    winner, started = best_of(plan.recipes, data, plan.seed), time.perf_counter()
-    alone = replace(plan, recipes=[plan.recipes[winner]], settings=[plan.settings[winner]])
-    return train(alone, data, False), time.perf_counter() - started
+def _fit_everything(plan: Plan, place: int, data: Dataset) -> Trained:
+    """One recipe's model of all the rows, with no estimate of its own."""
+    return train(replace(plan, recipes=[plan.recipes[place]], settings=[plan.settings[place]]), data, False)
 
 
 def _warn_of_cost(plan: Plan, protocol: Protocol, rounds: int, seconds: float) -> None:

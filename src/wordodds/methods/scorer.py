@@ -20,6 +20,7 @@ u64 = np.uint64
 # The bias of a class with no training rows. It is finite, so that no arithmetic gives NaN.
 IMPOSSIBLE = -1e30
 _FIRST, _LAST, _TF, _NORM, _IDF, _STARTS, _CLASSES, _VALUES = range(8)
+_AHEAD = 10
 
 Weights = np.ndarray | Rows
 """Terms by classes, dense or sparse. Two classes share one column: the second's weights less the first's."""
@@ -179,6 +180,30 @@ def _add_scaled(totals: np.ndarray, values: np.ndarray, start: int, feature: flo
         totals[label] += feature * values[u64(start + label)]
 
 
+@inline
+def _expect_term(model: Packed, layout: np.ndarray, column: int) -> None:
+    """Start fetching a term's dense weights, or the place of its sparse ones."""
+    term, width = column - layout[_FIRST], model.shared.shape[1]
+    if layout[_FIRST] <= column < layout[_LAST]:
+        if layout[_STARTS] >= 0:
+            prefetch(model.starts, layout[_STARTS] + term)
+        else:
+            prefetch(model.values, layout[_VALUES] + term * width)
+            if width > 1:
+                prefetch(model.values, layout[_VALUES] + term * width + min(width - 1, 16))
+                prefetch(model.values, layout[_VALUES] + term * width + min(width - 1, 32))
+        if layout[_IDF] >= 0:
+            prefetch(model.idf, layout[_IDF] + term)
+
+
+@inline
+def _expect_cells(model: Packed, layout: np.ndarray, column: int) -> None:
+    if layout[_STARTS] >= 0 and layout[_FIRST] <= column < layout[_LAST]:
+        cell = model.starts[u64(layout[_STARTS] + column - layout[_FIRST])]
+        prefetch(model.values, layout[_VALUES] + cell)
+        prefetch(model.classes, layout[_CLASSES] + cell)
+
+
 @step
 def score_row(
     model: Packed, columns: np.ndarray, counts: np.ndarray, room: np.ndarray, scores: np.ndarray
@@ -197,18 +222,17 @@ def score_row(
             layout[_NORM],
         )
         idf, starts, classes, values = layout[_IDF], layout[_STARTS], layout[_CLASSES], layout[_VALUES]
-        for column in columns:
-            if u64(column - first) < terms:
-                if starts < 0:
-                    prefetch(model.values, values + (column - first) * width)
-                else:
-                    prefetch(model.starts, starts + column - first)
-                if idf >= 0:
-                    prefetch(model.idf, idf + column - first)
         for label in range(width):
             totals[label] = 0.0
         single = mass = size = 0.0
+        # Weights outgrow the cache. Single ones are all asked for at once, and rows of them a few terms ahead.
+        wide = starts >= 0 or width > 1
+        for at in range(min(len(columns), 2 * _AHEAD) if wide else len(columns)):
+            _expect_term(model, layout, columns[at])
         for at in range(len(columns)):
+            if wide:
+                _expect_term(model, layout, columns[u64(min(at + 2 * _AHEAD, len(columns) - 1))])
+                _expect_cells(model, layout, columns[u64(min(at + _AHEAD, len(columns) - 1))])
             term = i64(columns[at]) - first
             if u64(term) >= terms:
                 continue

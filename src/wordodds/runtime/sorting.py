@@ -22,8 +22,10 @@ def radix_sort(
     bits: int,
     room: np.ndarray,
 ) -> None:
-    """Sort unsigned keys of so many bits, and `values` with them unless that is empty. Ties keep their order."""
-    passes, count = max(-(-bits // _DIGIT_BITS), 1), len(keys)
+    """Sort unsigned keys of so many bits, and `values` with them. Ties keep their order."""
+    passes, count = -(-bits // _DIGIT_BITS), len(keys)
+    if passes == 0 or count < 2:
+        return
     width = u64(-(-bits // passes))
     mask, places, coming = (u64(1) << width) - u64(1), room[0], room[1]
     for digit in range(mask + u64(1)):
@@ -38,12 +40,9 @@ def radix_sort(
             key = keys[at]
             place = places[key >> shift & mask]
             spare_keys[place], places[key >> shift & mask] = key, place + u64(1)
-            if len(values):
-                spare_values[place] = values[at]
+            spare_values[place] = values[at]
             if done < passes - 1:
                 coming[key >> shift + width & mask] += 1
         keys, spare_keys, values, spare_values = spare_keys, keys, spare_values, values
     for at in range(count if passes % 2 else 0):
-        spare_keys[at] = keys[at]
-        if len(values):
-            spare_values[at] = values[at]
+        spare_keys[at], spare_values[at] = keys[at], values[at]

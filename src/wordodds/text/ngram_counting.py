@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordodds.runtime.kernels import i64, kernel
+from wordodds.runtime.kernels import i64, kernel, step
 from wordodds.runtime.machine import mix, prefetch
 from wordodds.runtime.rows import offsets_of
 from wordodds.runtime.sorting import radix_sort, sorting_room
@@ -19,6 +19,8 @@ from wordodds.text.stream import Tokens
 
 u64 = np.uint64
 _MOST_BUCKET_BITS = 11
+_SLOTS = 1 << 14
+_ODD = u64(0x9E3779B97F4A7C15)
 
 
 class Cells(NamedTuple):
@@ -88,21 +90,27 @@ def count_level(
         _deal(tokens.ids, prefixes, tokens.spans[share], classes[share], layout, recent, cursor, items)
 
     parallel_map(deal, zip(shares, cursors, strict=True))
-    found = np.zeros((len(bounds) - 1, 2), np.int64)
+    found = np.zeros((len(bounds) - 1, 3), np.int64)
     runs = even_ranges(bounds, 1 << 19)
 
-    def sort(run: tuple[int, int]) -> None:
-        spare = np.empty(np.diff(bounds[run[0] : run[1] + 1]).max(), items.dtype)
-        _sort_buckets(items, bounds, *run, layout, spare, sorting_room(len(spare)), found)
+    def sort(run: tuple[int, int]) -> np.ndarray:
+        longest = np.diff(bounds[run[0] : run[1] + 1]).max()
+        room = sorting_room(longest)
+        times = np.empty(bounds[run[1]] - bounds[run[0]], room.dtype)
+        spare = (np.empty(max(longest, _SLOTS), kind) for kind in (items.dtype, room.dtype))
+        _sort_buckets(items, times, bounds, *run, layout, *spare, room, found)
+        return times[: found[slice(*run), 2].sum()].copy()
 
-    parallel_map(sort, runs)
+    jobs = zip(runs, parallel_map(sort, runs), strict=True)
     terms, cells = offsets_of(found[:, 0]), offsets_of(found[:, 1]) + len(shorter.classes)
     before = len(shorter.starts) - 1
     keys, out = np.empty(terms[-1], u64), Cells.empty(before + terms[-1], cells[-1], with_docs)
     for mine, earlier in zip(out, shorter, strict=True):
         mine[: len(earlier)] = earlier
     level = out._replace(starts=out.starts[before:])
-    parallel_map(lambda run: _collect(items, bounds, *run, layout, terms, cells, keys, level), runs)
+    parallel_map(
+        lambda job: _collect(items, job[1], bounds, found, *job[0], layout, terms, cells, keys, level), jobs
+    )
     return keys, out
 
 
@@ -150,7 +158,7 @@ def _deal(
             item = ((prefix & (1 << prefix_bits) - 1) << word_bits | word) << class_bits | classes[row]
             if repeat_bits:
                 key = pair_key(prefix + 1, word)
-                place = mix(key, u64(0x9E3779B97F4A7C15)) & u64(mask)
+                place = mix(key, _ODD) & u64(mask)
                 while recent[place] and recent[place] != key:
                     place = place + u64(1) & u64(mask)
                 item, recent[place] = item << 1 | (recent[place] == key), key
@@ -160,38 +168,66 @@ def _deal(
             cursors[bucket] += 1
 
 
+@step
+def _join_repeats(items: np.ndarray, times: np.ndarray, held: np.ndarray, held_times: np.ndarray) -> int:
+    """Rewrite items as fewer, each with its `times`, and return their number. Most repeats go, so less is sorted.
+
+    An item waits in a slot, gathering its repeats, until another needs that slot.
+    """
+    slots, size = 16, u64(0)
+    while slots < min(len(items), _SLOTS):
+        slots *= 2
+    for slot in range(slots):
+        held[slot], held_times[slot] = 0, 0
+    for at in range(len(items)):
+        item = items[at]
+        place = item * _ODD >> u64(50) & u64(slots - 1)
+        other, count = held[place], held_times[place]
+        items[size], times[size] = other, count
+        size += u64((other != item) & (count != 0))
+        held[place], held_times[place] = item, count * u64(other == item) + u64(1)
+    for slot in range(slots):
+        if size < len(items):
+            items[size], times[size] = held[slot], held_times[slot]
+        size += u64(held_times[slot] != 0)
+    return i64(size)
+
+
 @kernel
 def _sort_buckets(
     items: np.ndarray,
+    times: np.ndarray,
     bounds: np.ndarray,
     first: int,
     last: int,
     layout: _Layout,
     spare: np.ndarray,
+    spare_times: np.ndarray,
     room: np.ndarray,
     found: np.ndarray,
 ) -> None:
-    """Sort some buckets, and put the number of terms and cells in each in `found`."""
+    """Sort some buckets. `found` gets each one's terms, cells and items, and `times` their times, end to end."""
     _, _, prefix_bits, word_bits, class_bits, repeat_bits = layout
     for bucket in range(first, last):
         mine = items[bounds[bucket] : bounds[bucket + 1]]
-        if len(mine) == 0:
-            continue
+        size = _join_repeats(mine, times, spare, spare_times)
         radix_sort(
-            mine, spare, spare[:0], spare[:0], prefix_bits + word_bits + class_bits + repeat_bits, room
+            mine[:size], spare, times, spare_times, prefix_bits + word_bits + class_bits + repeat_bits, room
         )
-        terms = cells = 1
-        for at in range(len(mine) - 1):
+        terms = cells = int(size > 0)
+        for at in range(size - 1):
             change = u64(mine[at] ^ mine[at + 1]) >> u64(repeat_bits)
             cells += change != 0
             terms += change >> u64(class_bits) != 0
-        found[bucket, 0], found[bucket, 1] = terms, cells
+        found[bucket, 0], found[bucket, 1], found[bucket, 2], times = terms, cells, size, times[size:]
 
 
 @kernel
 def _collect(
     items: np.ndarray,
+    times: np.ndarray,
     bounds: np.ndarray,
+    found: np.ndarray,
     first: int,
     last: int,
     layout: _Layout,
@@ -200,22 +236,23 @@ def _collect(
     keys: np.ndarray,
     out: Cells,
 ) -> None:
-    """Every occurrence writes its term and cell afresh, which is faster than testing whether they are new."""
+    """Every item writes its term and cell afresh, which is faster than testing whether they are new."""
     _, first_prefix, prefix_bits, word_bits, class_bits, repeat_bits = layout
     for bucket in range(first, last):
         term, cell, previous, count, docs = terms[bucket] - 1, cells[bucket] - 1, -1, 0, 0
-        base = first_prefix + (bucket << prefix_bits)
-        for at in range(u64(bounds[bucket]), u64(bounds[bucket + 1])):
-            item = i64(items[at]) >> repeat_bits
+        base, mine = first_prefix + (bucket << prefix_bits), items[bounds[bucket] :]
+        for at in range(found[bucket, 2]):
+            item = i64(mine[at]) >> repeat_bits
             gram, same = item >> class_bits, i64(item == previous)
             term, cell, previous = term + (gram != previous >> class_bits), cell + 1 - same, item
-            count = count * same + 1
+            count = count * same + i64(times[at])
             keys[u64(term)] = pair_key(base + (gram >> word_bits), gram & (1 << word_bits) - 1)
             out.starts[u64(term + 1)] = cell + 1
             out.classes[u64(cell)], out.counts[u64(cell)] = item & (1 << class_bits) - 1, count
             if repeat_bits:
-                docs = docs * same + 1 - i64(items[at] & 1)
+                docs = docs * same + i64(times[at]) * (1 - i64(mine[at] & 1))
                 out.docs[u64(cell)] = docs
+        times = times[found[bucket, 2] :]
 
 
 @kernel
