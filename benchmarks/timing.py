@@ -17,10 +17,16 @@ PEER = [sys.executable, str(Path(__file__).with_name("peers.py"))]
 PATIENCE = 8.0
 
 
-def seconds(work: Callable[..., Any], setup: Callable[[], tuple] = tuple, rounds: int = 3) -> float:
-    """The best of three rounds, or of as many as start within eight seconds. `setup` makes each one's arguments."""
+def seconds(work: Callable[..., Any], setup: Callable[[], tuple] = tuple, rounds: int | None = None) -> float:
+    """The best of some rounds, none of which starts after eight seconds. `setup` makes each one's arguments.
+
+    By default there are three, or as many as fill three seconds, since a short job can fall within one slow spell.
+    """
     times: list[float] = []
-    while len(times) < rounds and sum(times) < PATIENCE:
+    begun = time.perf_counter()
+    while sum(times) < PATIENCE and (
+        len(times) < (rounds or 3) or (not rounds and time.perf_counter() < begun + 3)
+    ):
         arguments = setup()
         started = time.perf_counter()
         result = work(*arguments)
