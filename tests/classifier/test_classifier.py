@@ -78,6 +78,11 @@ def test_a_row_weight_counts_as_so_many_rows(method):
     )
 
 
+def test_a_least_count_of_one_prunes_nothing_however_light_the_rows():
+    model = Classifier("multinomial", Vectorizer(min_count=1, min_docs=1))
+    assert model.fit(["a b", "c"], [0, 1], sample_weight=[0.1, 2]).model_.vocabulary.names() == list("abc")
+
+
 @pytest.mark.parametrize("method", ["auto", "svm", "logistic", "nbsvm"])
 def test_several_labels_a_row(method):
     model, test = Classifier(method).fit(*tagged(600)), tagged(300, seed=1)

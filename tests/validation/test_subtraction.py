@@ -34,6 +34,7 @@ TEXTS = st.lists(st.sampled_from("aaabbcdefghijkl"), min_size=1, max_size=7).map
 
 
 def kept_terms(rows, pruning):
+    pruning = {name: bound for name, bound in pruning.items() if (name[:3], bound) != ("min", 1)}
     counts, docs, total = Counter(), Counter(), sum(weight for *_, weight in rows)
     for text, _, weight in rows:
         for term, count in Counter(text.split()).items():

@@ -9,6 +9,9 @@ import numpy as np
 from wordodds.runtime.errors import WordoddsError, share, whole_number
 from wordodds.runtime.notes import plural
 
+# These remove nothing, even where row weights make a count less than 1.
+_IDLE = {"min_count": (0, 1), "min_docs": (0, 1), "min_doc_share": (0,), "max_doc_share": (1,)}
+
 
 @dataclass(frozen=True)
 class Pruning:
@@ -33,8 +36,7 @@ class Pruning:
     @property
     def active(self) -> bool:
         """Whether any rule could remove a term."""
-        idle = {"min_count": (0, 1), "min_docs": (0, 1), "min_doc_share": (0,), "max_doc_share": (1,)}
-        return any(value not in idle.get(name, ()) for name, value in self.given().items())
+        return any(value not in _IDLE.get(name, ()) for name, value in self.given().items())
 
     @property
     def needs_docs(self) -> bool:
@@ -79,7 +81,8 @@ class Pruning:
         )
 
     def _rules(self, documents: float) -> dict[str, float]:
-        rules = {name: value for name, value in self.given().items() if name != "max_terms"}
+        rules = {name: value for name, value in self.given().items() if value not in _IDLE.get(name, ())}
+        rules.pop("max_terms", None)
         for name in rules.keys() & {"min_doc_share", "max_doc_share"}:
             # As the decimal that was written: in floating point, 0.07 * 100 is more than 7.
             rules[name] = float(Fraction(repr(rules[name])) * Fraction(documents))
