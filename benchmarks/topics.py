@@ -4,9 +4,8 @@ Each pair gets the same matrix and threads, and the same code scores both. Only 
 """
 
 import sys
-import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ import tomotopy
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import CountVectorizer
 from threadpoolctl import threadpool_limits
+from timing import seconds
 
 from wordodds.features.lda import LDA
 from wordodds.features.lsi import LSI
@@ -40,9 +40,9 @@ def jobs(corpora: Path) -> Iterator[dict]:
 def lsi_job(matrix: Any) -> dict:
     LSI(2).fit(matrix[:50])  # Loads the kernels.
     ours, theirs = LSI(DIMENSIONS), TruncatedSVD(DIMENSIONS, random_state=0)
-    our_seconds = seconds(lambda: ours.fit_transform(matrix))
+    our_seconds = seconds(lambda: ours.fit_transform(matrix), rounds=1)
     with threadpool_limits(thread_count()):
-        their_seconds = seconds(lambda: theirs.fit_transform(matrix))
+        their_seconds = seconds(lambda: theirs.fit_transform(matrix), rounds=1)
     captured = [model.explained_variance_ratio_.sum() for model in (ours, theirs)]
     return {
         "job": f"LSI, {DIMENSIONS} dimensions, 20ng",
@@ -56,13 +56,13 @@ def lsi_job(matrix: Any) -> dict:
 def lda_job(train: Any, test: Any) -> dict:
     LDA(2).fit(train[:50])  # Loads the kernels.
     ours = LDA(TOPICS)
-    our_seconds = seconds(lambda: ours.fit(train))
+    our_seconds = seconds(lambda: ours.fit(train), rounds=1)
 
     sampler = tomotopy.LDAModel(k=TOPICS, seed=0)
     for row in train[train.getnnz(axis=1) > 0]:
         sampler.add_doc([str(term) for term in np.repeat(row.indices, row.data)])
     with warnings.catch_warnings(action="ignore"):  # It warns that its threads make it unrepeatable.
-        their_seconds = seconds(lambda: sampler.train(SAMPLER_ITERATIONS, workers=thread_count()))
+        their_seconds = seconds(lambda: sampler.train(SAMPLER_ITERATIONS, workers=thread_count()), rounds=1)
     components = np.zeros((TOPICS, train.shape[1]))
     components[:, list(map(int, sampler.used_vocabs))] = list(map(sampler.get_topic_word_dist, range(TOPICS)))
     return {
@@ -76,12 +76,6 @@ def lda_job(train: Any, test: Any) -> dict:
             f"NPMI coherence {ours.coherence(train):.3f} against {coherence(components, train).mean():.3f}"
         ),
     }
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 if __name__ == "__main__":

@@ -135,16 +135,13 @@ def test_local_workers_that_die(frame, parts, tmp_path):
         "multinomial", Vectorizer(tokens=fatal_tokenizer(frame.text[150], tmp_path / "killed"))
     )
     wordodds.set_threads(2)
-    try:
-        assert_same_counts(
-            cluster.train("local", parts, options), options.unfitted().fit(frame.text, frame.label)
-        )
-        (tmp_path / "killed").unlink()
-        wordodds.set_threads(1)
-        with pytest.raises(WordoddsError, match="Every local worker died"):
-            cluster.train("local", parts, options)
-    finally:
-        wordodds.set_threads(None)
+    assert_same_counts(
+        cluster.train("local", parts, options), options.unfitted().fit(frame.text, frame.label)
+    )
+    (tmp_path / "killed").unlink()
+    wordodds.set_threads(1)
+    with pytest.raises(WordoddsError, match="Every local worker died"):
+        cluster.train("local", parts, options)
 
 
 def test_the_model_is_unpacked_once_a_worker(client, frame, parts, tmp_path):

@@ -117,15 +117,12 @@ def test_counts_have_each_scored_row_once(protocol):
 @every_protocol
 def test_results_are_plain_data_and_the_same_at_any_thread_count(protocol):
     found = []
-    try:
-        for threads in (1, 3):
-            wordodds.set_threads(threads)
-            result = evaluate(
-                "multinomial", *documents(150), min_count=np.arange(1, 3), positive="c0", **protocol
-            )
-            found.append(json.dumps(pickle.loads(pickle.dumps(result)).to_dict(), allow_nan=False))
-    finally:
-        wordodds.set_threads(None)
+    for threads in (1, 3):
+        wordodds.set_threads(threads)
+        result = evaluate(
+            "multinomial", *documents(150), min_count=np.arange(1, 3), positive="c0", **protocol
+        )
+        found.append(json.dumps(pickle.loads(pickle.dumps(result)).to_dict(), allow_nan=False))
     assert found[0] == found[1]
 
 

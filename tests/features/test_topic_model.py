@@ -33,14 +33,11 @@ def test_every_form_of_matrix_gives_the_same_bytes(kind):
 def test_the_thread_count_changes_nothing(kind):
     matrix = sparse.random(4500, 5000, 0.015, format="csr", rng=0).ceil()
     results = []
-    try:
-        for threads in (1, 3):
-            set_threads(threads)
-            with threadpool_limits(threads):
-                model = kind(35)
-                results.append((model.fit_transform(matrix).tobytes(), model.components_.tobytes()))
-    finally:
-        set_threads(None)
+    for threads in (1, 3):
+        set_threads(threads)
+        with threadpool_limits(threads):
+            model = kind(35)
+            results.append((model.fit_transform(matrix).tobytes(), model.components_.tobytes()))
     assert results[0] == results[1]
 
 

@@ -149,12 +149,9 @@ def test_large_tables_equal_refitting_at_any_thread_count(method, classes):
     texts, labels = documents(1200, classes, words=3000, length=150)
     recipes, data = dataset(Classifier(method(), Vectorizer(min_docs=2)), texts, labels)
     folds, results = k_fold(data.groups, data.targets.codes, 4, 0), []
-    try:
-        for threads in (1, 3):
-            set_threads(threads)
-            results += held_out(recipes, data, folds)
-    finally:
-        set_threads(None)
+    for threads in (1, 3):
+        set_threads(threads)
+        results += held_out(recipes, data, folds)
     np.testing.assert_array_equal(results[0].scores, results[1].scores)
     for fold in range(4):
         refitted = recipes[0].fit(data.take(folds != fold)).score(data.take(folds == fold))

@@ -85,9 +85,7 @@ def _absences(model: Model, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
     sizes = class_docs[table.columns]
     seen = np.bincount(table.columns, absence(table.values, sizes) - absence(0, sizes), table.width)
-    some = table.select(columns, width=table.width)
-    docs = np.zeros((some.height, some.width))
-    docs[some.owners(), some.columns] = some.values
+    docs = table.select(columns, width=table.width).dense()
     return seen + table.height * absence(0, class_docs), absence(docs, class_docs)
 
 

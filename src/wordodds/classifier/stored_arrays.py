@@ -69,7 +69,7 @@ class Stored:
             size = math.prod(shape) * np.dtype(kind).itemsize
             require(0 < size <= _MOST_INFLATION * arrays[name].nbytes, name)
             data = zlib.decompressobj().decompress(arrays[name].data, size)
-            arrays[name] = np.frombuffer(bytearray(data), kind).reshape(shape).astype(np.dtype(kind).name)
+            arrays[name] = np.frombuffer(data, kind).reshape(shape).astype(np.dtype(kind).name)
 
     def floats(self, name: str, shape: int | tuple[int, int] | None, optional: bool = False) -> Any:
         """Finite numbers of any type, in an array of this shape, or of any length."""

@@ -12,7 +12,7 @@ from wordodds.classifier.dataset import Dataset
 from wordodds.classifier.held_out import accuracies, compare, usual_folds
 from wordodds.classifier.model import Model
 from wordodds.classifier.plan import Plan, options_to_json, with_setting
-from wordodds.classifier.recipes import Fitted, Named
+from wordodds.classifier.recipes import Fitted, Named, Recipe
 from wordodds.classifier.shrinking import shrink
 from wordodds.corpus.texts import Texts
 from wordodds.runtime.memory import format_size, memory_budget
@@ -178,8 +178,7 @@ def train(
     elif (estimate or len(recipes) > 1) and (folds := usual_folds(recipe, tested, plan.seed)) is not None:
         found, own, scored = compare(recipes, tested, folds, plan.seed)
         winner = int(found.argmax())
-        measure = partial(accuracies, data=tested, folds=folds)
-        details = sweep_details(plan, data, found, lambda whole: measure(whole.recipes))
+        details = sweep_details(plan, data, found, partial(accuracies, data=tested, folds=folds))
     fitted = fitted or recipes[winner].fit(data)
     if plan.max_size is not None:
         fitted, cost = shrink(fitted, data, folds, plan.max_size, _about(plan, data, winner))
@@ -219,14 +218,14 @@ def train(
 
 
 def sweep_details(
-    plan: Plan, data: Dataset, accuracies: np.ndarray, measure: Callable[[Plan], np.ndarray]
+    plan: Plan, data: Dataset, accuracies: np.ndarray, measure: Callable[[list[Recipe]], np.ndarray]
 ) -> dict[str, Any]:
     """A sweep's table, and that of the whole vocabulary if the sweep prunes."""
     if len(plan.recipes) == 1:
         return {}
     details = {"sweep": _sweep_table(plan, data, accuracies)}
     if (whole := plan.unpruned()) is not None:
-        details["sweep_whole"] = _sweep_table(whole, data, measure(whole))
+        details["sweep_whole"] = _sweep_table(whole, data, measure(whole.recipes))
     return details
 
 

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -59,10 +60,8 @@ def run_split(
     assessment = Assessment(trained.calibration)
     assessment.add(held.labelled, held.groups, trained.fitted.score(held))
 
-    def measure(some: Plan) -> np.ndarray:
-        return accuracies(some.recipes, data, np.where(is_test, 0, NEVER), held.targets)
-
-    details = sweep_details(plan, training, measure(plan), measure) if len(plan.recipes) > 1 else {}
+    measure = partial(accuracies, data=data, folds=np.where(is_test, 0, NEVER), truth=held.targets)
+    details = sweep_details(plan, training, measure(plan.recipes), measure) if len(plan.recipes) > 1 else {}
     details["shrinking"] = trained.evaluation.shrinking if trained.evaluation else {}
     evaluation = assessment.evaluation(classes, name, resampled=False, **details, **_about(plan, trained))
     evaluation.model_without = lambda _: trained.model()
